@@ -1,0 +1,211 @@
+"""Delimited text, parsed by the standard library's csv."""
+
+import csv
+import io
+import re
+from collections.abc import Iterator, Sequence
+from itertools import islice
+from operator import itemgetter
+from typing import Any
+
+from online_regression._files import splitting
+from online_regression._files.faults import MAX_LINE_BYTES, Doubt, Fault, decoded, garbled, is_garbled, quoted
+from online_regression._files.layout import BATCH_ROWS, Layout, Record, matches, positions_of
+from online_regression._files.options import Options
+
+_DELIMITERS = "\t;|,"  # the comma last, since it may be a decimal mark
+_MAX_TITLES = 200
+_TOTAL = re.compile(r"(grand |sub-?)?totals?:?|sum:?|summe|gesamt", re.IGNORECASE)
+
+
+class OpenQuote(Fault):
+    """The text ends inside the quotes of the row that starts at `line`."""
+
+
+def _parse(data: bytes, delimiter: str, errors: str = "surrogateescape") -> Any:
+    if csv.field_size_limit() < 2 * MAX_LINE_BYTES:
+        csv.field_size_limit(2 * MAX_LINE_BYTES)
+    lines: Iterator[str] = io.TextIOWrapper(io.BytesIO(data), "utf-8", errors, newline="")
+    if delimiter == " ":
+        lines = (line.strip().replace("\t", " ") + "\n" for line in lines)
+    return csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
+
+
+def _is_blank(row: Sequence[str]) -> bool:
+    return not "".join(row).strip()
+
+
+def find_header(lines: list[bytes], options: Options) -> tuple[Layout, int]:
+    """The layout, and the number of lines above the data."""
+    filled = [number for number in range(options.skip, len(lines)) if lines[number].strip()]
+    comments = [number for number in filled if lines[number].lstrip().startswith(b"#")]
+    others = sorted(set(filled) - set(comments))[:_MAX_TITLES]
+    if options.no_header:
+        return _numbered_columns(lines, (others or filled)[0], options)
+
+    # The header is the first line with the wanted names. Any sentence splits at spaces, and a comment may be prose,
+    # so those are tried last, from the data upwards.
+    delimiters = options.delimiter or _DELIMITERS
+    first_data = next((number for number in others if _has_numbers(lines[number])), len(lines))
+    above = [number for number in reversed(filled) if number < first_data][:_MAX_TITLES]
+    candidates = [(number, delimiter) for number in others for delimiter in delimiters]
+    candidates += [(number, d) for number in above + others for d in options.delimiter or _DELIMITERS + " "]
+    likeliest: tuple[tuple[int, bool, int], int, list[str]] = ((-1, False, 0), filled[0], [])
+    for number, delimiter in dict.fromkeys(candidates):
+        row, length = _row_at(lines, number, delimiter, options.columns)
+        header = _without_trailing_blanks(row)
+        found = sum(bool(matches(name, header)) for name in options.columns)
+        if found == len(options.columns):
+            _check_text(lines, options.skip, number + length)
+            positions = positions_of(options.columns, header, number)
+            layout = Layout([header[p].strip() for p in positions], header, delimiter, positions, len(row))
+            _check_no_data_above(lines, [other for other in others if other < number], layout)
+            return layout, number + length
+        rank = (found, number in others and delimiter != " " and len(header) > 1, len(header) * (number in above[:1]))
+        if rank > likeliest[0]:
+            likeliest = (rank, number, header)
+    _, number, header = likeliest
+    _check_text(lines, options.skip, number + 1)
+    try:
+        positions_of(options.columns, header, number)
+    except Fault as fault:
+        hint = "if that is not the header, see --skip, --delimiter and --no-header"
+        raise Fault(f"{fault.reason} ({hint})", number) from None
+    raise AssertionError("a line with every name is a header")
+
+
+def _numbered_columns(lines: list[bytes], number: int, options: Options) -> tuple[Layout, int]:
+    _check_text(lines, number, number + 1)
+    positions = [int(name) - 1 for name in options.columns]
+    for delimiter in options.delimiter or _DELIMITERS + " ":
+        row, _ = _row_at(lines, number, delimiter)
+        if len(row) > max(positions):
+            header = [str(position + 1) for position in range(len(row))]
+            return Layout(options.columns, header, delimiter, positions, len(row)), number
+    raise Fault(f"there is no column {max(positions) + 1} in the first row; see --skip and --delimiter", number)
+
+
+def _row_at(lines: list[bytes], number: int, delimiter: str, names: Sequence[str] = ()) -> tuple[list[str], int]:
+    """The row that starts at a line, and how many lines it takes. A leading # is dropped unless it is in a name."""
+    first = lines[number]
+    if not any(name.startswith("#") for name in names):
+        first = first.removeprefix(b"#")
+    rows = _parse(b"".join([first, *lines[number + 1 : number + 50]]) if b'"' in first else first, delimiter)
+    try:
+        return next(rows, []), rows.line_num
+    except csv.Error:
+        return [], 1
+
+
+def _without_trailing_blanks(row: list[str]) -> list[str]:
+    width = len(row)
+    while width and not row[width - 1].strip():
+        width -= 1
+    return row[:width]
+
+
+def _has_numbers(line: bytes) -> bool:
+    """Whether most of the line's words are numbers, as in data and not in a title or a header."""
+    words = re.findall(rb"[^\s,;|\"]+", line[:1000])
+    return 2 * sum(word.lstrip(b"+-.")[:1].isdigit() for word in words) > len(words)
+
+
+def _check_text(lines: list[bytes], start: int, stop: int) -> None:
+    for number in range(start, stop):
+        if is_garbled(text := decoded(lines[number])) or "\0" in text:
+            raise garbled(text, number)
+
+
+def _check_no_data_above(lines: list[bytes], numbers: list[int], layout: Layout) -> None:
+    for number in numbers:
+        row, _ = _row_at(lines, number, layout.delimiter or "")
+        cells = [row[p] for p in layout.positions[:2]] if len(row) == layout.fields else [""]
+        if all(_has_numbers(cell.encode()) for cell in cells):
+            raise Fault(
+                "this looks like data, but it is above the header; if it is not, pass over it with --skip", number
+            )
+
+
+def batches(data: bytes, layout: Layout, is_last: bool) -> Iterator[list[Sequence[str]]]:
+    """The wanted columns, a batch of rows at a time. Anything irregular raises a ValueError."""
+    if is_last and totals_lines(data, layout):
+        raise Doubt
+    parser = _parse(data, layout.delimiter or "", "strict")
+    getters = [itemgetter(position) for position in layout.positions]
+    width = len(layout.header)
+    try:
+        while rows := list(islice(parser, BATCH_ROWS)):
+            if set(map(len, rows)) != {width}:
+                rows = [
+                    _fitted(row, layout, may_be_cut=is_last and ends_abruptly(data))
+                    for row in rows
+                    if not _is_blank(row)
+                ]
+            columns: list[Sequence[str]] = [list(map(getter, rows)) for getter in getters]
+            if not all(map(str.strip, columns[0])):
+                rows = [row for row, cell in zip(rows, columns[0], strict=True) if cell.strip() or not _is_blank(row)]
+                columns = [list(map(getter, rows)) for getter in getters]
+            if rows:
+                yield columns
+    except csv.Error:
+        raise Doubt from None
+
+
+def records(data: bytes, layout: Layout, is_last: bool) -> Iterator[Record]:
+    """Every row that is not blank. A fault that leaves unclear where the next row starts is raised, not yielded."""
+    parser = _parse(data, layout.delimiter or "")
+    totals = totals_lines(data, layout) if is_last else {}
+    cut_line = splitting.count_lines(data) if ends_abruptly(data) else None
+    while True:
+        line = parser.line_num
+        try:
+            row = next(parser, None)
+            if row is None:
+                return
+            if _is_blank(row):
+                continue
+            if is_garbled("".join(row)):
+                position = next(position for position, cell in enumerate(row) if is_garbled(cell))
+                raise garbled(row[position], line, layout.header[position] if layout.header[position:] else None)
+            if line in totals:
+                raise Fault(f"{quoted(totals[line])} marks a totals row, which is not an observation")
+            row = _fitted(row, layout, may_be_cut=line == cut_line)
+            yield line, [row[position] for position in layout.positions]
+        except Fault as fault:
+            yield line, fault
+        except csv.Error as error:
+            if "end of data" in str(error):
+                raise OpenQuote("a quote opens in this row and is never closed", line) from None
+            if parser.line_num > line + 1:
+                raise Fault("a quote opens in this row and is not closed at the end of a field", line) from None
+            yield line, Fault('text follows a closing quote; a quote inside quotes is written ""')
+
+
+def _fitted(row: list[str], layout: Layout, may_be_cut: bool) -> list[str]:
+    """The row with the header's width: without trailing separators, or with the empty cells that it leaves out."""
+    width = len(layout.header)
+    if len(row) > width and not _is_blank(row[width:]):
+        extra = quoted(next(cell for cell in row[width:] if cell.strip()))
+        raise Fault(f"{len(row)} fields, not {width}: {extra} has no column; check the quotes and --delimiter")
+    if len(row) < width and (may_be_cut or layout.delimiter == " "):
+        reason = "the file seems to be cut short" if may_be_cut else "spaces do not show which are missing"
+        raise Fault(f"{len(row)} fields, not {width}, and {reason}")
+    return row + [""] * (width - len(row))
+
+
+def ends_abruptly(data: bytes) -> bool:
+    return not data.endswith((b"\n", b"\r"))
+
+
+def totals_lines(data: bytes, layout: Layout) -> dict[int, str]:
+    """Which of the last three rows bear a label such as Total. A label that rows near them share is a category."""
+    tail = data[-splitting.TAIL_BYTES :]
+    lines = tail.splitlines(keepends=True)
+    rows = [[cell.strip('" \t\r\n') for cell in decoded(line).split(layout.delimiter)] for line in lines]
+    last_rows = [index for index, row in enumerate(rows) if any(row)][-3:]
+    labels = {index: cell for index in last_rows for cell in rows[index] if _TOTAL.fullmatch(cell)}
+    return {
+        splitting.count_lines(data[: len(data) - len(b"".join(lines[index:]))]): label
+        for index, label in labels.items()
+        if sum(label in row for row in rows) == 1
+    }
