@@ -24,7 +24,7 @@ cdef uint64_t LOW_64_BITS, GOLDEN_RATIO
 cdef Py_ssize_t BLOCK
 cdef int USABLE, SKIPPED, REFUSED, IN_PLACE, STRIDED, FLOAT32, INT32, INT64
 cdef const double[::1] ZEROS, ONES
-cdef object NO_LOCK
+cdef object _NO_LOCK
 
 cpdef pair split(value)
 @cython.locals(upper=int32_t, lower=uint32_t)

@@ -658,7 +658,7 @@ class Window(Ageing):
 
 # The methods that models inherit, because a Python wrapper would cost more than the work
 
-NO_LOCK = nullcontext()
+NO_LOCK = _NO_LOCK = nullcontext()  # the second name is a C variable, which saves a look-up
 
 
 class Stream:
@@ -671,7 +671,7 @@ class Stream:
 
     def _start(self, state: Any) -> None:
         self._state = state
-        self._lock = NO_LOCK if cython.compiled and not isinstance(state, Window) else RLock()
+        self._lock = _NO_LOCK if cython.compiled and not isinstance(state, Window) else RLock()
 
     def _moments(self) -> Moments:
         """A summary that no other thread changes before the caller's next Python call."""
@@ -679,7 +679,7 @@ class Stream:
             return self._state
         if self._state is None:
             raise RuntimeError("the model's __init__ was not called")
-        if self._lock is NO_LOCK:
+        if self._lock is _NO_LOCK:
             ageing: Ageing = self._state
             return ageing.current()
         with self._lock:
@@ -746,7 +746,7 @@ class AgeingAccumulator(Stream):
             self._require_time(has_time)  # type: ignore[attr-defined]
         if event.weight == 0.0:
             return
-        if self._lock is NO_LOCK:
+        if self._lock is _NO_LOCK:
             state.push(event)
             return
         self._lock.acquire()

@@ -8,7 +8,7 @@ from typing import Any
 
 from online_regression import GroupedRegression, OnlineRegression
 from online_regression._files.faults import MAX_GROUPS, MIXED_KINDS, Fault
-from online_regression._files.options import Options
+from online_regression._files.options import SECONDS_PER, Options
 
 Point = tuple[float, float, float, float, str]  # a random rank, x, y, weight and key
 
@@ -25,8 +25,20 @@ class Shard:
         self.unfinished = b""
 
     @property
+    def models(self) -> Iterable[OnlineRegression]:
+        return [self.model] if self.options.by is None else self.model.values()
+
+    @property
     def rows_used(self) -> int:
-        return sum(model.n for model in ([self.model] if self.options.by is None else self.model.values()))
+        return sum(model.n for model in self.models)
+
+    def convert_times(self) -> None:
+        """Put times in their final unit. It is done last, so that whole nanoseconds are what is summed."""
+        if self.units and any(self.units):
+            per_x, per_y = (SECONDS_PER[unit] * 10**9 if unit else 1 for unit in self.units)
+            for model in self.models:
+                model._divide(per_x, per_y)
+            self.sample = [(rank, x / per_x, y / per_y, weight, key) for rank, x, y, weight, key in self.sample]
 
     def add_columns(self, columns: Sequence[Any], seed: str) -> None:
         """Take lists or Arrow arrays, in the order of `Options.columns`."""

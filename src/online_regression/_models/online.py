@@ -86,6 +86,19 @@ class OnlineRegression(Accumulator, Model):
                 raise ValueError(f"the rows from index {index * batch.chunk_size} on would overflow the model")
         self._append(total)
 
+    def _divide(self, x_divisor: int, y_divisor: int) -> None:
+        """Become the model of x / x_divisor and y / y_divisor, with each sum rounded once."""
+        from fractions import Fraction
+
+        x, y = x_divisor, y_divisor
+        with self._lock:
+            moments = self._state
+            for name, divisor in {"x": x, "y": y, "sxx": x * x, "sxy": x * y, "sse": y * y}.items():
+                exact = Fraction(getattr(moments, name)) + Fraction(getattr(moments, name + "_lo"))
+                high, low = split(exact / divisor)
+                setattr(moments, name, high)
+                setattr(moments, name + "_lo", low)
+
     def _empty_state(self) -> Moments:
         return Moments()
 
