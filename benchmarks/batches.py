@@ -45,7 +45,8 @@ def arrays(rows, workers, aim):
     }
     runs = {"ours": lambda: fitted_slope(xs, ys, workers=workers), **peers}
     slope = true_slope(xs, ys)
-    times = race({name: (run, slope) for name, run in runs.items()}, rows, repeat=200 if rows < 10**6 else 1)
+    repeat = 500 if rows < 10**6 else 5
+    times = race({name: (run, slope) for name, run in runs.items()}, rows, rounds=7, repeat=repeat, pause=0.2)
     report_faster(f"`update_many`, {rows:,} rows" + f", {workers} workers" * (workers > 1), times, peers, aim)
 
 
@@ -74,7 +75,7 @@ def lists(rows):
         "SciPy": lambda: linregress(xs, ys).slope,
     }
     runs, slope = {"ours": lambda: fitted_slope(xs, ys), **peers}, true_slope(xs, ys)
-    times = race({name: (run, slope) for name, run in runs.items()}, rows, repeat=max(1, 20_000 // rows))
+    times = race({name: (run, slope) for name, run in runs.items()}, rows, repeat=max(1, 200_000 // rows))
     report_faster(f"`update_many`, lists of {rows:,}", times, peers, 4)
 
 

@@ -2,7 +2,7 @@
 
 import gc
 import math
-from time import perf_counter
+from time import perf_counter, sleep
 
 import numpy as np
 
@@ -22,12 +22,13 @@ def true_slope(xs, ys, weights=None):
     return float((weights * dx * dy).sum() / (weights * dx * dx).sum())
 
 
-def race(contenders, items, rounds=9, repeat=1):
+def race(contenders, items, rounds=9, repeat=1, pause=0.0):
     """The least time of each contender, in ns an item. A contender is a function and the answer it must return."""
     best = dict.fromkeys(contenders, math.inf)
     for _ in range(rounds):
         for name, (run, expected) in contenders.items():
             gc.collect()
+            sleep(pause)  # for the threads of the last contender to stop spinning
             start = perf_counter()
             for _ in range(repeat):
                 answer = run()

@@ -11,13 +11,19 @@ from itertools import islice
 from sys import maxsize
 from typing import Any, NamedTuple
 
-from online_regression._kernel import Column, Rows, column_of
+from online_regression._kernel import (
+    BUFFER_CHUNK,
+    FORMATS,
+    OBJECT_CHUNK,
+    PLAIN_ARRAYS,
+    Column,
+    Rows,
+    column_of,
+    is_readable,
+)
 from online_regression._numbers import not_real
 
-BUFFER_CHUNK = 2**18  # rows at a time, where they need not become Python objects
-OBJECT_CHUNK = 2**12
-
-# The values, in one of Column.FORMATS, and a byte a row that marks the missing ones.
+# The values, in one of FORMATS, and a byte a row that marks the missing ones.
 Buffers = tuple[Any, Any]
 
 
@@ -27,7 +33,7 @@ def _numpy_buffers(part: Any) -> Buffers | None:
         return memoryview(part), None
     if dtype.kind not in "fiub" or dtype.itemsize > 8 or (dtype.str[1:] == "u8" and part.max() >= 2**63):
         return None
-    code = dtype.char if dtype.char in Column.FORMATS else "d" if dtype.kind == "f" else "q"
+    code = dtype.char if dtype.char in FORMATS else "d" if dtype.kind == "f" else "q"
     return memoryview(part.astype(code, order="C", copy=not part.flags.aligned)), None
 
 
@@ -87,7 +93,7 @@ def arrow_buffers(part: Any) -> Buffers | None:
 
 
 def _view_buffers(part: Any) -> Buffers | None:
-    return (part, None) if part.format == "d" or (part.format in Column.FORMATS and part.c_contiguous) else None
+    return (part, None) if is_readable(part) else None
 
 
 class Kind(NamedTuple):
@@ -119,6 +125,8 @@ def _recognise(name: str, column: Any) -> tuple[Kind, Any]:
             raise TypeError(f"{name}: {not_real(str(column.dtype), column.dtype.kind)}")
         if column.dtype.kind in "Mm":  # tolist() would turn these into integers
             return _SEQUENCE, column
+        if cls.__name__ == "ndarray":
+            PLAIN_ARRAYS.add(cls)
         return (_MASKED if hasattr(cls, "filled") else _NUMPY), column
     if hasattr(cls, "isna"):
         if hasattr(column.dtype, "isnative"):
@@ -131,9 +139,8 @@ def _recognise(name: str, column: Any) -> tuple[Kind, Any]:
     if hasattr(cls, "__array__"):
         return _recognise(name, column.__array__())
     if isinstance(column, array | memoryview):
-        view = memoryview(column)
-        return (_VIEW, view) if len(view.format) == 1 else (_ITERATOR, iter(column if view.obj is column else view.obj))
-    if isinstance(column, str | bytes | Mapping | Set) and not hasattr(cls, "mapping") or not _is_iterable(cls):
+        return _VIEW, memoryview(column)
+    if (isinstance(column, str | bytes | Mapping | Set) and not hasattr(cls, "mapping")) or not _is_iterable(cls):
         raise TypeError(f"{name} must be a column, such as a list or an array, not {cls.__name__}")
     return _ITERATOR, iter(column)
 

@@ -6,32 +6,39 @@ cdef extern from "<math.h>" nogil:
     double exp2(double)
     double sqrt(double)
 
+cdef extern from "Python.h":
+    Py_buffer* buffer_of "PyMemoryView_GET_BUFFER"(object)
+    ctypedef struct PyMethodDef
+    ctypedef struct PyMethodDescrObject:
+        PyMethodDef* d_method
+    object new_method "PyDescr_NewMethod"(type, PyMethodDef*)
+    unsigned long get_ident "PyThread_get_thread_ident"()
+
 ctypedef (double, double) pair
 ctypedef (double, double, double, double, double, double) sums
 
-ctypedef const double[:] strided_view
-ctypedef const float[::1] float_view
 ctypedef const int32_t[::1] int32_view
 ctypedef const int64_t[::1] int64_view
-ctypedef fused narrow_view:
-    strided_view
-    float_view
-    int32_view
+ctypedef fused number:
+    double
+    float
+    int32_t
+    int64_t
 
 cdef double NAN, INF, LEAST, TINY, FLOOR, CEILING, FORGOTTEN
 cdef int64_t MOST_ROWS, LOW_32_BITS
-cdef uint64_t LOW_64_BITS, GOLDEN_RATIO
+cdef uint64_t LOW_64_BITS, GOLDEN_RATIO, EXACT_INTEGERS
 cdef Py_ssize_t BLOCK
-cdef int USABLE, SKIPPED, REFUSED, IN_PLACE, STRIDED, FLOAT32, INT32, INT64
-cdef const double[::1] ZEROS, ONES
-cdef object _NO_LOCK
+cdef int USABLE, SKIPPED, REFUSED, IN_PLACE, FLOAT64, FLOAT32, INT32, INT64
+cdef object ZEROS, NO_LOCK
+cdef dict _LOSSLESS, KINDS
 
 cpdef pair split(value)
 @cython.locals(upper=int32_t, lower=uint32_t)
-cdef inline pair _split_int64(int64_t value) noexcept nogil
-cdef inline pair _two_sum(double a, double b) noexcept nogil
-cdef inline double _product_error(double a, double b) noexcept nogil
-cdef inline double _difference(double a, double a_lo, double b, double b_lo) noexcept nogil
+cdef pair _split_int64(int64_t value) noexcept nogil
+cdef pair _two_sum(double a, double b) noexcept nogil
+cdef double _product_error(double a, double b) noexcept nogil
+cdef double _difference(double a, double a_lo, double b, double b_lo) noexcept nogil
 
 
 cdef class Event:
@@ -48,7 +55,7 @@ cdef class Event:
 cpdef Event checked_event(x, y, weight, at)
 
 
-cdef inline double _disagreement(double sxx, double sxy, double other_sxx, double other_sxy) noexcept nogil
+cdef double _disagreement(double sxx, double sxy, double other_sxx, double other_sxy) noexcept nogil
 
 @cython.final
 cdef class Moments:
@@ -63,11 +70,13 @@ cdef class Moments:
     @cython.locals(twin=Moments)
     cpdef Moments copy(self)
     cdef inline bint _join(self, Moments base, int64_t n, double weight, double x, double x_lo, double y, double y_lo,
-                           double sxx, double sxy, double sse) noexcept nogil
-    cdef inline bint become_union(self, Moments heavy, Moments light) noexcept nogil
+                           double sxx, double sxy, double sse, bint with_error) noexcept nogil
+    cdef inline bint _join_ordered(self, Moments heavy, Moments light, bint with_error) noexcept nogil
+    cdef inline bint become_union(self, Moments first, Moments second, bint with_error) noexcept nogil
     cpdef bint absorb(self, Moments other) noexcept nogil
+    cdef inline bint add(self, double x, double x_lo, double y, double y_lo, double weight, bint with_error) except -1
     @cython.locals(point=Moments)
-    cdef inline bint add(self, double x, double x_lo, double y, double y_lo, double weight) except -1
+    cdef bint _add_unusual(self, double x, double x_lo, double y, double y_lo, double weight) except -1
     cdef inline bint push(self, Event event) except -1
     cdef void scale(self, double factor) noexcept
     cpdef double ss_model(self) noexcept
@@ -119,8 +128,12 @@ cdef class Run:
     cdef readonly list events, summaries
     cdef readonly Py_ssize_t size
 
-@cython.locals(event=Event)
+@cython.locals(run=Run)
+cdef Run _run(list events, list summaries, Py_ssize_t size)
+@cython.locals(event=Event, summary=Moments)
 cpdef Run summarised_run(list events)
+@cython.locals(event=Event, index=Py_ssize_t)
+cpdef bint is_newest_first(list events) except -1
 
 cdef class Window(Ageing):
     cdef readonly list recent, runs
@@ -144,12 +157,30 @@ cdef class Window(Ageing):
     cpdef Moments current(self)
 
 
+cdef class NoLock:
+    cdef Py_ssize_t depth
+
+    cdef inline bint is_free(self) noexcept
+    cdef int acquire(self) except -1
+    cdef int release(self) except -1
+
+cdef class QuickLock(NoLock):
+    cdef unsigned long owner
+    cdef Py_ssize_t waiting
+    cdef object gate
+
+    cdef int acquire(self) except -1
+    cdef int release(self) except -1
+
 cdef class Stream:
     cdef public object _state
-    cdef readonly object _lock
+    cdef readonly NoLock _lock
 
     @cython.locals(ageing=Ageing)
-    cdef inline Moments _moments(self)
+    cdef Moments _guarded_moments(self)
+
+cdef Moments _moments(Stream stream)
+cdef bint _add(Stream stream, double x, double x_lo, double y, double y_lo, double weight) except -1
 
 cdef class Accumulator(Stream):
     cdef inline bint _absorb(self, Accumulator other) except -1
@@ -160,33 +191,34 @@ cdef class AgeingAccumulator(Stream):
 
 
 cpdef new_doubles(Py_ssize_t length)
-cdef inline double* _from(const double[::1] view, Py_ssize_t start) noexcept nogil
-cdef void _widen(narrow_view source, Py_ssize_t start, Py_ssize_t count, double* high) noexcept nogil
-cdef void _widen_int64(const int64_t[::1] source, Py_ssize_t start, Py_ssize_t count,
-                       double* high, double* low) noexcept nogil
+cdef void* _address(view) noexcept
+cdef double* _from(double* doubles, Py_ssize_t start) noexcept nogil
+cdef void _widen(number* source, Py_ssize_t start, Py_ssize_t count, Py_ssize_t stride, double* high) noexcept nogil
+@cython.locals(bits=uint64_t, value=uint64_t)
+cdef bint _fit_in_floats(int64_t* source, Py_ssize_t start, Py_ssize_t count) noexcept nogil
+cdef void _widen_int64(int64_t* source, Py_ssize_t start, Py_ssize_t count, double* high, double* low) noexcept nogil
 
 @cython.final
 cdef class Column:
     cdef readonly object values
     cdef readonly list items
     cdef readonly Py_ssize_t length
+    cdef object lows, missing, scratch_view
     cdef int kind
-    cdef bint has_lows, has_missing
-    cdef double* high
-    cdef double* low
-    cdef const double[::1] doubles, lows, scratch
-    cdef strided_view strided
-    cdef float_view floats
-    cdef int32_view int32s
-    cdef const int64_t[::1] int64s
-    cdef const unsigned char[::1] missing
+    cdef bint is_wide
+    cdef double earlier_mean
+    cdef Py_ssize_t stride
+    cdef void* source
+    cdef char* mask
+    cdef (double*) high, low, low_source, zeros, scratch
 
-    cdef inline bint is_wide(self) noexcept nogil
     cdef void load(self, Py_ssize_t start, Py_ssize_t count) noexcept nogil
+    cdef void measure_from(self, double centre, double centre_lo, Py_ssize_t count, double* distances) noexcept nogil
     cdef bint is_constant(self, Py_ssize_t count) noexcept nogil
-    cdef inline pair rough_centre(self, Py_ssize_t count) noexcept nogil
+    cdef inline double expected_mean(self, double last_mean) noexcept nogil
 
-@cython.locals(high="double[::1]", low="double[::1]", rest=double, i=Py_ssize_t)
+cpdef bint is_readable(view) except -1
+@cython.locals(rest=double, i=Py_ssize_t)
 cpdef Column column_of(list items, name, Py_ssize_t first_index)
 
 @cython.final
@@ -203,17 +235,28 @@ cdef class Rows(Event):
     cpdef error(self, Py_ssize_t row)
     cpdef bint is_usable(self, Py_ssize_t row) except -1
 
-@cython.locals(sw="double[4]", sx="double[4]", se="double[4]", sxx="double[4]", sxe="double[4]", see="double[4]")
-cdef inline sums _sum_block(Rows rows, Py_ssize_t count, Moments line, double slope, bint general) noexcept nogil
-cdef inline double _total(double* lanes) noexcept nogil
+@cython.locals(x_column=Column, y_column=Column, weight_column=Column)
+cpdef Rows small_rows(xs, ys, weights, bint skip)
+cdef Column _small_column(column, name)
+
+@cython.locals(sw="double[8]", sx="double[8]", se="double[8]", sxx="double[8]", sxe="double[8]", see="double[8]")
+cdef sums _sum_block(double* xs, double* ys, double* weights, bint weighted, Py_ssize_t count,
+                     double x, double y, double slope) noexcept nogil
+# The arrays hold BLOCK values.
+@cython.locals(x_distances="double[512]", y_distances="double[512]", xs="double*", ys="double*")
+cdef sums _sum_from_line(Rows rows, Py_ssize_t count, double x, double x_lo, double y, double y_lo,
+                         double slope) noexcept nogil
+cdef double _total(double* lanes) noexcept nogil
 cdef bint _summarise_block(Rows rows, Py_ssize_t count, Moments block) noexcept nogil
 cdef Py_ssize_t _absorb_loaded(Rows rows, Py_ssize_t count, Moments block, Moments total) noexcept nogil
 cdef Py_ssize_t _absorb_singly(Rows rows, Py_ssize_t start, Py_ssize_t stop,
                                Moments total, Moments point) noexcept nogil
 @cython.locals(count=Py_ssize_t)
 cdef Py_ssize_t _keep_usable(Rows rows, Rows kept) noexcept nogil
+cdef Py_ssize_t _absorb_rows(Rows rows, Rows kept, Moments total, Moments block, Moments point,
+                             Moments trial) noexcept nogil
 cpdef Moments summarise(Rows rows)
-@cython.locals(moments=Moments, ageing=Ageing, code=Py_ssize_t)
+@cython.locals(ageing=Ageing, code=Py_ssize_t)
 cpdef feed(Rows rows, list states, const int64_t[::1] codes)
 
 @cython.final
@@ -235,6 +278,6 @@ cdef class Roller:
     cdef Moments head, union
     cdef list tails
 
-    @cython.locals(tail=Moments)
-    cdef inline int _step(self, Rows rows, Py_ssize_t row) except -1
+    @cython.locals(tail=Moments, earlier=Moments)
+    cdef inline int _step(self, Rows rows, Py_ssize_t row, bint with_error) except -1
     cpdef roll(self, Rows rows, double[::1] slopes, double[::1] intercepts, visit)

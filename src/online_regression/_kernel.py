@@ -10,12 +10,12 @@ A name that ends in `_lo` is what rounding left over from the float of the same 
 from __future__ import annotations
 
 import math
-from _thread import RLock
+from _thread import RLock, allocate_lock
 from array import array
 from collections.abc import Callable
 from contextlib import nullcontext
-from types import SimpleNamespace
-from typing import TYPE_CHECKING, Any
+from types import MethodDescriptorType, SimpleNamespace
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from online_regression._numbers import LOSSLESS, Real, is_missing, place, refusal, split_wide
 
@@ -23,10 +23,16 @@ if TYPE_CHECKING:
     import cython
 else:
     # The compiler resolves these names itself. This stands in for them when the file runs uncompiled.
-    globals()["cython"] = SimpleNamespace(compiled=False, nogil=nullcontext())
+    globals()["cython"] = SimpleNamespace(compiled=False, nogil=nullcontext(), cast=lambda _, value: value)
 
 if not cython.compiled:
+    from _thread import get_ident
     from math import exp2, sqrt
+
+    buffer_of: Any = None
+    new_method: Any = None
+
+Class = TypeVar("Class", bound=type)
 
 COMPILED: bool = cython.compiled
 
@@ -38,11 +44,15 @@ FLOOR = 1e-270  # below this a sum of squares may lack terms that underflowed, s
 CEILING = 1e300
 MOST_ROWS = 2**62
 LOW_32_BITS, LOW_64_BITS, GOLDEN_RATIO = 2**32 - 1, 2**64 - 1, 0x9E3779B97F4A7C15
+EXACT_INTEGERS = 2**53
 FORGOTTEN = 900.0  # half-lives after which an observation is gone
 BLOCK = 512  # rows summed at a time: few enough for the L1 cache and for plain sums to keep their digits
+BUFFER_CHUNK = 2**18  # rows of a batch taken at a time, where they need not become Python objects
+OBJECT_CHUNK = 2**12
+PLAIN_ARRAYS: set[type] = {array}  # types that are no more than their buffer. NumPy's is added on first sight.
 USABLE, SKIPPED, REFUSED = 0, 1, 2
+_LOSSLESS = LOSSLESS  # a C variable, which saves a look-up
 ZEROS = memoryview(array("d", [0.0]) * BLOCK)
-ONES = memoryview(array("d", [1.0]) * BLOCK)
 
 
 # Numbers as pairs of floats
@@ -53,18 +63,16 @@ def split(value: Any) -> tuple[float, float]:
     if type(value) is not int:
         if isinstance(value, float):
             return value, 0.0
-        convert = LOSSLESS.get(type(value))
+        convert = _LOSSLESS.get(type(value))
         if convert is None:
             return split_wide(value)
         value = convert(value)
         if type(value) is float:
             return value, 0.0
     try:
-        if cython.compiled or abs(value) < 2**63:
-            return _split_int64(value)
+        return _split_int64(value) if cython.compiled or abs(value) < 2**63 else split_wide(value)
     except OverflowError:
-        pass
-    return split_wide(value)
+        return split_wide(value)
 
 
 def _split_int64(value: int) -> tuple[float, float]:
@@ -133,10 +141,14 @@ class Event:
 
 def checked_event(x: Real, y: Real, weight: Real, at: Real) -> Event:
     event = Event.__new__(Event)
-    event.x, event.x_lo = split(x)
-    event.y, event.y_lo = split(y)
-    event.weight = split(weight)[0]
-    event.at, event.at_lo = split(at)
+    if type(x) is float and type(y) is float and type(weight) is float and type(at) is float:
+        event.x, event.y, event.weight, event.at = x, y, weight, at
+        event.x_lo = event.y_lo = event.at_lo = 0.0
+    else:
+        event.x, event.x_lo = split(x)
+        event.y, event.y_lo = split(y)
+        event.weight = split(weight)[0]
+        event.at, event.at_lo = split(at)
     if not (event.is_finite() and event.is_moderate()):
         raise refusal(event.x, event.y, event.weight, event.at)
     return event
@@ -204,24 +216,31 @@ class Moments:
         sxx: float,
         sxy: float,
         sse: float,
+        with_error: bool,
     ) -> bool:
         """Become `base` plus a summary that weighs no more. False, with nothing changed, if that is not finite.
 
         With dx, dy the distance between the two centres and g = W₁W₂ / (W₁ + W₂), Sxx gains g·dx² and Sxy gains
         g·dx·dy. SSE gains only terms that cannot be negative, so it keeps its digits when the fit is good.
         For a summary of one point this is Welford's update.
+
+        Unless `with_error`, `sse` gains all of y's spread. That saves the divisions where only the line is wanted.
         """
-        share = weight / (base.weight + weight)
+        total = base.weight + weight
+        share = weight / total
         g = weight - weight * share
         dx = (x - base.x) + (x_lo - base.x_lo)
         dy = (y - base.y) + (y_lo - base.y_lo)
-        gain_xx = g * dx * dx
-        gain_xy = g * dx * dy
+        pull = g * dx
+        gain_xx = pull * dx
+        gain_xy = pull * dy
         gain_yy = g * dy * dy
         spread = base.sxx + gain_xx
         if spread < TINY:
             gain_xx = LEAST if dx != 0.0 else 0.0
             gain_xy = 0.0
+            sse += gain_yy
+        elif not with_error:
             sse += gain_yy
         elif gain_xx <= base.sxx:
             miss = dy - base.sxy / base.sxx * dx
@@ -229,69 +248,81 @@ class Moments:
         else:
             sse += _disagreement(base.sxx, base.sxy, gain_xx, gain_xy)
         if sxx > 0.0:
-            sse += _disagreement(spread, base.sxy + gain_xy, sxx, sxy)
+            if with_error:
+                sse += _disagreement(spread, base.sxy + gain_xy, sxx, sxy)
+            spread += sxx
             gain_xx += sxx
             gain_xy += sxy
         if gain_yy < FLOOR and dy != 0.0:
             sse += LEAST
-        if not base.weight + spread + sxx + gain_yy + base.sse + sse < CEILING:
+        if not total + spread + gain_yy + base.sse + sse < CEILING:
             return False
 
         # Kahan's sums, written out because a call for each would double the time of the uncompiled build.
         self.n = base.n + n
-        old, step = base.weight, weight + base.weight_lo
-        self.weight = new = old + step
-        self.weight_lo = (old - new) + step
-        old, step = base.x, dx * share + base.x_lo
-        self.x = new = old + step
-        self.x_lo = (old - new) + step
-        old, step = base.y, dy * share + base.y_lo
-        self.y = new = old + step
-        self.y_lo = (old - new) + step
-        old, step = base.sxx, gain_xx + base.sxx_lo
-        self.sxx = new = old + step
-        self.sxx_lo = (old - new) + step
-        old, step = base.sxy, gain_xy + base.sxy_lo
-        self.sxy = new = old + step
-        self.sxy_lo = (old - new) + step
-        old, step = base.sse, sse + base.sse_lo
-        self.sse = new = old + step
-        self.sse_lo = (old - new) + step
+        step = weight + base.weight_lo
+        new = base.weight + step
+        self.weight, self.weight_lo = new, (base.weight - new) + step
+        step = dx * share + base.x_lo
+        new = base.x + step
+        self.x, self.x_lo = new, (base.x - new) + step
+        step = dy * share + base.y_lo
+        new = base.y + step
+        self.y, self.y_lo = new, (base.y - new) + step
+        step = gain_xx + base.sxx_lo
+        new = base.sxx + step
+        self.sxx, self.sxx_lo = new, (base.sxx - new) + step
+        step = gain_xy + base.sxy_lo
+        new = base.sxy + step
+        self.sxy, self.sxy_lo = new, (base.sxy - new) + step
+        step = sse + base.sse_lo
+        new = base.sse + step
+        self.sse, self.sse_lo = new, (base.sse - new) + step
         return True
 
-    def become_union(self, heavy: Moments, light: Moments) -> bool:
-        """Become the summary of both, either of which may be this one. False, with nothing changed, on overflow."""
-        if light.weight > heavy.weight:
-            # Moving the light side's mean nearly all the way to the heavy one's would lose its digits.
-            return self.become_union(light, heavy)
+    def _join_ordered(self, heavy: Moments, light: Moments, with_error: bool) -> bool:
         if light.n == 0:
             self.assign(heavy)
             return True
         doubt = heavy.sse_doubt + light.sse_doubt
         if heavy.n > MOST_ROWS - light.n or not self._join(
-            heavy, light.n, light.weight, light.x, light.x_lo, light.y, light.y_lo, light.sxx, light.sxy, light.sse
-        ):
+            heavy, light.n, light.weight, light.x, light.x_lo, light.y, light.y_lo, light.sxx, light.sxy, light.sse,
+            with_error,
+        ):  # fmt: skip
             return False
         self.sse_doubt = doubt
         return True
 
-    def absorb(self, other: Moments) -> bool:
-        return self.become_union(self, other)
+    def become_union(self, first: Moments, second: Moments, with_error: bool) -> bool:
+        """Become the summary of both, either of which may be this one. False, with nothing changed, on overflow."""
+        # Moving the light side's mean nearly all the way to the heavy one's would lose its digits.
+        if second.weight > first.weight:
+            return self._join_ordered(second, first, with_error)
+        return self._join_ordered(first, second, with_error)
 
-    def add(self, x: float, x_lo: float, y: float, y_lo: float, weight: float) -> bool:
+    def absorb(self, other: Moments) -> bool:
+        return self.become_union(self, other, True)
+
+    def add(self, x: float, x_lo: float, y: float, y_lo: float, weight: float, with_error: bool) -> bool:
         """Take one point. False, with nothing changed, if it is invalid or would overflow."""
         if 0.0 < weight <= self.weight:
-            return self._join(self, 1, weight, x, x_lo, y, y_lo, 0.0, 0.0, 0.0)
+            return self._join(self, 1, weight, x, x_lo, y, y_lo, 0.0, 0.0, 0.0, with_error)
+        return self._add_unusual(x, x_lo, y, y_lo, weight)
+
+    def _add_unusual(self, x: float, x_lo: float, y: float, y_lo: float, weight: float) -> bool:
         if not (abs(x) < INF and abs(y) < INF and 0.0 <= weight < CEILING):
             return False
         if weight == 0.0:
             return True
-        point = Moments.__new__(Moments)
+        point = self if self.n == 0 else Moments.__new__(Moments)
         point.set(1, weight, x, x_lo, y, y_lo, 0.0, 0.0, 0.0)
-        return self.absorb(point)
+        return point is self or self.absorb(point)
 
     def push(self, event: Event) -> bool:
-        return self.add(event.x, event.x_lo, event.y, event.y_lo, event.weight)
+        return self.add(event.x, event.x_lo, event.y, event.y_lo, event.weight, True)
+
+    def is_untouched(self) -> bool:
+        return self.n == 0
 
     def scale(self, factor: float) -> None:
         """Multiply every weight by a factor of at most 1."""
@@ -424,6 +455,9 @@ class Ageing:
     def expire(self) -> None:
         raise NotImplementedError
 
+    def is_untouched(self) -> bool:
+        return self.current().n == 0 and self.dropped == 0
+
     def copy_clock(self, other: Ageing) -> None:
         self.now, self.now_lo, self.dropped = other.now, other.now_lo, other.dropped
 
@@ -493,8 +527,8 @@ class Decay(Ageing):
         factor = exp2(age)
         self.count += factor
         self.count_squared += factor * factor
-        self.squared.add(event.x, event.x_lo, event.y, event.y_lo, event.weight * factor * factor)
-        return self.moments.add(event.x, event.x_lo, event.y, event.y_lo, event.weight * factor)
+        self.squared.add(event.x, event.x_lo, event.y, event.y_lo, event.weight * factor * factor, False)
+        return self.moments.add(event.x, event.x_lo, event.y, event.y_lo, event.weight * factor, True)
 
     def absorb(self, other: Decay) -> bool:
         """Take in a state that nothing else holds. If the clock counts, its events come after these."""
@@ -516,7 +550,7 @@ class Decay(Ageing):
             other.move_landmark(self.landmark, self.landmark_lo)
         self.count += other.count
         self.count_squared += other.count_squared
-        self.squared.absorb(other.squared)
+        self.squared.become_union(self.squared, other.squared, False)
         return self.moments.absorb(other.moments)
 
     def assign(self, other: Decay) -> None:
@@ -540,17 +574,34 @@ class Run:
 
     __slots__ = ("events", "size", "summaries")
 
-    def __init__(self, events: list[Event], summaries: list[Moments], size: int) -> None:
-        self.events, self.summaries, self.size = events, summaries, size
+    events: list[Event]
+    size: int
+    summaries: list[Moments]
+
+
+def _run(events: list[Event], summaries: list[Moments], size: int) -> Run:
+    run = Run.__new__(Run)
+    run.events, run.summaries, run.size = events, summaries, size
+    return run
 
 
 def summarised_run(events: list[Event]) -> Run:
     summaries = []
-    summary = Moments()
+    summary = Moments.__new__(Moments)
+    summary.clear()
     for event in events:
+        summary = summary.copy()
         summary.push(event)
-        summaries.append(summary.copy())
-    return Run(events, summaries, len(events))
+        summaries.append(summary)
+    return _run(events, summaries, len(events))
+
+
+def is_newest_first(events: list[Event]) -> bool:
+    for index in range(1, len(events)):
+        event = events[index - 1]
+        if event.precedes(events[index]):
+            return False
+    return True
 
 
 class Window(Ageing):
@@ -576,7 +627,7 @@ class Window(Ageing):
             return False
         self.tick(event)
         if self.is_alive(event):
-            self.hold(event.copy())
+            self.hold(event if type(event) is Event else event.copy())  # a cursor over rows moves on
         else:
             self.dropped += 1
         return True
@@ -609,18 +660,19 @@ class Window(Ageing):
             self._seal()
 
     def _seal(self) -> None:
-        events = []
-        for event in self.recent:
-            if self.is_alive(event):
-                events.append(event)
+        events = self.recent
+        events.reverse()
         while self.runs:
             run = self.runs[len(self.runs) - 1]
             if run.size > 2 * len(events):
                 break
             events += run.events[: run.size]
             self.runs.pop()
-        if events:
+        if not is_newest_first(events):
             events.sort(reverse=True)
+        while events and not self.is_alive(events[len(events) - 1]):
+            events.pop()
+        if events:
             self.runs.append(summarised_run(events))
         self.recent, self.oldest = [], None
         self.recent_summary.clear()
@@ -646,7 +698,7 @@ class Window(Ageing):
         twin.recent, twin.oldest = list(self.recent), self.oldest
         twin.recent_summary.assign(self.recent_summary)
         for run in self.runs:
-            twin.runs.append(Run(run.events, run.summaries, run.size))
+            twin.runs.append(_run(run.events, run.summaries, run.size))
         return twin
 
     def current(self) -> Moments:
@@ -658,11 +710,58 @@ class Window(Ageing):
 
 # The methods that models inherit, because a Python wrapper would cost more than the work
 
-NO_LOCK = _NO_LOCK = nullcontext()  # the second name is a C variable, which saves a look-up
+
+class NoLock:
+    """For the compiled build, in which a step that makes no Python call is atomic under the GIL."""
+
+    def __init__(self) -> None:
+        self.depth = 0
+
+    def acquire(self) -> None:
+        pass
+
+    def release(self) -> None:
+        pass
+
+    def is_free(self) -> bool:
+        return self.depth == 0
+
+    def __enter__(self) -> None:
+        self.acquire()
+
+    def __exit__(self, kind: object, error: object, traceback: object) -> None:
+        self.release()
+
+
+class QuickLock(NoLock):
+    """A re-entrant lock for the compiled build. The GIL guards its fields, so only contention costs a system call."""
+
+    def __init__(self) -> None:
+        self.owner = self.depth = self.waiting = 0
+        self.gate = allocate_lock()
+
+    def acquire(self) -> None:
+        thread = get_ident()
+        while self.depth > 0 and self.owner != thread:
+            self.waiting += 1
+            try:
+                self.gate.acquire(True, 0.05)  # the limit is for a wake-up that went to an interrupted thread
+            finally:
+                self.waiting -= 1
+        self.owner = thread
+        self.depth += 1
+
+    def release(self) -> None:
+        self.depth -= 1
+        if self.waiting > 0 and self.gate.locked():
+            self.gate.release()
+
+
+NO_LOCK = NoLock()
 
 
 class Stream:
-    """Holds a state. Compiled, a step that makes no Python call is atomic under the GIL and needs no lock."""
+    """Holds a state, and the lock that guards it."""
 
     __slots__ = ("_lock", "_state")
 
@@ -671,15 +770,16 @@ class Stream:
 
     def _start(self, state: Any) -> None:
         self._state = state
-        self._lock = _NO_LOCK if cython.compiled and not isinstance(state, Window) else RLock()
+        if cython.compiled:
+            # A window makes lists, which can set off the garbage collector and so run any Python code.
+            self._lock = QuickLock() if type(state) is Window else NO_LOCK
+        else:
+            self._lock = RLock()
 
-    def _moments(self) -> Moments:
-        """A summary that no other thread changes before the caller's next Python call."""
-        if cython.compiled and type(self._state) is Moments:
-            return self._state
+    def _guarded_moments(self) -> Moments:
         if self._state is None:
             raise RuntimeError("the model's __init__ was not called")
-        if self._lock is _NO_LOCK:
+        if cython.compiled and self._lock.is_free():
             ageing: Ageing = self._state
             return ageing.current()
         with self._lock:
@@ -689,17 +789,52 @@ class Stream:
     @property
     def slope(self) -> float:
         """Sxy / Sxx. NaN until x has varied."""
-        return self._moments().slope()
+        return _moments(self).slope()
 
     @property
     def intercept(self) -> float:
         """The line's value at x = 0."""
-        return self._moments().intercept()
+        return _moments(self).intercept()
 
     def predict(self, x: Real) -> float:
         """The line's value at x."""
         high, low = split(x)
-        return self._moments().height(high, low, 0.0, 0.0)
+        return _moments(self).height(high, low, 0.0, 0.0)
+
+
+def _moments(stream: Stream) -> Moments:
+    """A summary that no other thread changes before the caller's next Python call."""
+    if cython.compiled and type(stream._state) is Moments:
+        return cython.cast("Moments", stream._state)
+    return stream._guarded_moments()
+
+
+def claim_methods(cls: Class) -> Class:
+    """Make a class the holder of its compiled methods: CPython's quick call needs an instance of the exact holder."""
+    if cython.compiled:
+        for name in ("update", "predict", "merge"):
+            method = getattr(cls, name)
+            if type(method) is MethodDescriptorType:
+                setattr(cls, name, new_method(cls, cython.cast("PyMethodDescrObject*", method).d_method))
+    return cls
+
+
+def holding(cls: Any, state: Any) -> Any:
+    """A new model of that class round a state."""
+    model = cls.__new__(cls)
+    model._start(state)
+    return model
+
+
+def _add(stream: Stream, x: float, x_lo: float, y: float, y_lo: float, weight: float) -> bool:
+    if cython.compiled:
+        added = _moments(stream).add(x, x_lo, y, y_lo, weight, True)
+    else:
+        with stream._lock:
+            added = stream._state.add(x, x_lo, y, y_lo, weight, True)
+    if not added:
+        raise refusal(x, y, weight)
+    return True
 
 
 class Accumulator(Stream):
@@ -707,16 +842,12 @@ class Accumulator(Stream):
 
     def update(self, x: Real, y: Real, weight: Real = 1.0) -> None:
         """Add one observation. `weight` is its precision; at zero, nothing is added."""
-        x_hi, x_lo = (x, 0.0) if type(x) is float else split(x)
-        y_hi, y_lo = (y, 0.0) if type(y) is float else split(y)
-        precision = weight if type(weight) is float else split(weight)[0]
-        if cython.compiled:
-            added = self._moments().add(x_hi, x_lo, y_hi, y_lo, precision)
+        if type(x) is not float or type(y) is not float or type(weight) is not float:
+            x_hi, x_lo = split(x)
+            y_hi, y_lo = split(y)
+            _add(self, x_hi, x_lo, y_hi, y_lo, weight if type(weight) is float else split(weight)[0])
         else:
-            with self._lock:
-                added = self._state.add(x_hi, x_lo, y_hi, y_lo, precision)
-        if not added:
-            raise refusal(x_hi, y_hi, precision)
+            _add(self, x, 0.0, y, 0.0, weight)
 
     def merge(self, other: Any) -> None:
         """Add all the observations of another `OnlineRegression`, which stays as it is."""
@@ -726,9 +857,9 @@ class Accumulator(Stream):
             raise ValueError("merging would overflow the model: rescale the data")
 
     def _absorb(self, other: Accumulator) -> bool:
-        moments = other._moments()
+        moments = _moments(other)
         if cython.compiled:
-            return self._moments().absorb(moments)
+            return _moments(self).absorb(moments)
         with self._lock:
             return self._state.absorb(moments)  # type: ignore[no-any-return]
 
@@ -746,12 +877,13 @@ class AgeingAccumulator(Stream):
             self._require_time(has_time)  # type: ignore[attr-defined]
         if event.weight == 0.0:
             return
-        if self._lock is _NO_LOCK:
-            state.push(event)
+        if not cython.compiled:
+            with self._lock:
+                self._state.push(event)
             return
-        self._lock.acquire()
+        self._lock.acquire()  # `with` would make two Python calls
         try:
-            state = self._state  # a batch may have replaced it meanwhile
+            state = self._state  # another thread may have replaced it meanwhile
             state.push(event)
         finally:
             self._lock.release()
@@ -764,16 +896,33 @@ def new_doubles(length: int) -> memoryview[float]:
     return memoryview(bytearray(8 * length)).cast("d")
 
 
-def _from(view: Any, start: int) -> Any:
+def _address(view: Any) -> Any:
+    """Something to index in place of a memoryview, which must outlive it: in the compiled build, a pointer."""
     if cython.compiled:
-        return cython.cast(cython.p_double, cython.address(view[start]))
+        return buffer_of(view).buf
     else:
-        return view[start:]
+        return view
 
 
-def _widen(source: Any, start: int, count: int, high: Any) -> None:
+def _from(doubles: Any, start: int) -> Any:
+    if cython.compiled:
+        return doubles + start
+    else:
+        return doubles[start:]
+
+
+def _widen(source: Any, start: int, count: int, stride: int, high: Any) -> None:
     for i in range(count):
-        high[i] = source[start + i] + 0.0
+        high[i] = source[(start + i) * stride] * 1.0
+
+
+def _fit_in_floats(source: Any, start: int, count: int) -> bool:
+    """Whether all these integers are within ±2⁵³. Such a one, plus 2⁵³, has no bit set above its first 54."""
+    bits = 0
+    for i in range(count):
+        value = source[start + i] & LOW_64_BITS
+        bits |= (value + EXACT_INTEGERS) & LOW_64_BITS
+    return bits >> 54 == 0
 
 
 def _widen_int64(source: Any, start: int, count: int, high: Any, low: Any) -> None:
@@ -784,54 +933,54 @@ def _widen_int64(source: Any, start: int, count: int, high: Any, low: Any) -> No
 class Column:
     """Numbers in a buffer, shown a block at a time as `high` and `low`. Contiguous doubles are read in place."""
 
-    FORMATS = ("d", "f", "i", "q", "l" if array("l").itemsize == 8 else "q")
-
     def __init__(self, values: Any, lows: Any = None, missing: Any = None, items: list[Any] | None = None) -> None:
-        """`values` has one of `FORMATS`. `missing` has a byte a row. `items` are the objects that were converted."""
-        self.values, self.items, self.length = values, items, len(values)
-        self.has_lows, self.has_missing = lows is not None, missing is not None
-        self.low = _from(ZEROS, 0)
-        code = values.format
-        if self.has_lows:
-            self.lows = lows
-        if self.has_missing:
-            self.missing = missing
-        if code == "d" and values.c_contiguous and not self.has_missing:
-            self.kind, self.doubles = IN_PLACE, values
-            return
-        self.scratch = new_doubles(2 * BLOCK)
-        if code == "d":
-            self.kind, self.strided = STRIDED, values
-        elif code == "f":
-            self.kind, self.floats = FLOAT32, values
-        elif code == "i":
-            self.kind, self.int32s = INT32, values
+        """Memoryviews: `values` is readable, and `missing` has a byte a row. `items` are the objects converted."""
+        self.values, self.lows, self.missing, self.items, self.length = values, lows, missing, items, len(values)
+        self.source = _address(values)
+        self.stride = buffer_of(values).strides[0] // 8 if cython.compiled else 1
+        self.kind = KINDS[values.format]
+        self.is_wide, self.earlier_mean = lows is not None, NAN
+        self.zeros = self.low = cython.cast("double*", _address(ZEROS))
+        if lows is not None:
+            self.low_source = cython.cast("double*", _address(lows))
+        if missing is not None:
+            self.mask = cython.cast("char*", _address(missing))
+        if self.kind == FLOAT64 and self.stride == 1 and missing is None:
+            self.kind = IN_PLACE
         else:
-            self.kind, self.int64s = INT64, values
-
-    def is_wide(self) -> bool:
-        return self.has_lows or self.kind == INT64
+            self.scratch_view = new_doubles(2 * BLOCK)
+            self.scratch = cython.cast("double*", _address(self.scratch_view))
 
     def load(self, start: int, count: int) -> None:
-        if self.has_lows:
-            self.low = _from(self.lows, start)
+        if self.lows is not None:
+            self.low = _from(self.low_source, start)
         if self.kind == IN_PLACE:
-            self.high = _from(self.doubles, start)
+            self.high = _from(cython.cast("double*", self.source), start)
             return
-        self.high = high = _from(self.scratch, 0)
-        if self.kind == STRIDED:
-            _widen(self.strided, start, count, high)
+        self.high = high = self.scratch
+        if self.kind == FLOAT64:
+            _widen(cython.cast("double*", self.source), start, count, self.stride, high)
         elif self.kind == FLOAT32:
-            _widen(self.floats, start, count, high)
+            _widen(cython.cast("float*", self.source), start, count, 1, high)
         elif self.kind == INT32:
-            _widen(self.int32s, start, count, high)
+            _widen(cython.cast("int32_t*", self.source), start, count, 1, high)
         else:
-            self.low = _from(self.scratch, BLOCK)
-            _widen_int64(self.int64s, start, count, high, self.low)
-        if self.has_missing:
+            integers = cython.cast("int64_t*", self.source)
+            self.is_wide = not _fit_in_floats(integers, start, count)
+            self.low = _from(self.scratch, BLOCK) if self.is_wide else self.zeros
+            if self.is_wide:
+                _widen_int64(integers, start, count, high, self.low)
+            else:
+                _widen(integers, start, count, 1, high)
+        if self.missing is not None:
             for i in range(count):
-                if self.missing[start + i]:
+                if self.mask[start + i]:
                     high[i] = NAN
+
+    def measure_from(self, centre: float, centre_lo: float, count: int, distances: Any) -> None:
+        high, low = self.high, self.low
+        for i in range(count):
+            distances[i] = _difference(high[i], low[i], centre, centre_lo)
 
     def is_constant(self, count: int) -> bool:
         for i in range(count):  # noqa: SIM110 - a generator would not compile to a C loop
@@ -839,22 +988,29 @@ class Column:
                 return False
         return True
 
-    def rough_centre(self, count: int) -> tuple[float, float]:
-        """The mean of eight evenly spaced values. It is exact for a constant column."""
-        offset = 0.0
-        for eighth in range(8):
-            i = (2 * eighth + 1) * count // 16
-            offset += _difference(self.high[i], self.low[i], self.high[0], self.low[0])
-        return _two_sum(self.high[0], self.low[0] + offset / 8.0)
+    def expected_mean(self, last_mean: float) -> float:
+        """A guess at this block's mean. It reads no rows, since reading ahead would stall on memory."""
+        step = last_mean - self.earlier_mean
+        self.earlier_mean = last_mean
+        return last_mean + step if step == step else last_mean
 
 
-IN_PLACE, STRIDED, FLOAT32, INT32, INT64 = 0, 1, 2, 3, 4
+IN_PLACE, FLOAT64, FLOAT32, INT32, INT64 = 0, 1, 2, 3, 4
+KINDS = {"d": FLOAT64, "f": FLOAT32, "i": INT32, "q": INT64, "l": INT64 if array("l").itemsize == 8 else INT32}
+FORMATS = tuple(KINDS)
+
+
+def is_readable(view: Any) -> bool:
+    """Whether a `Column` can take this memoryview as it is."""
+    if view.ndim != 1 or view.format not in KINDS:
+        return False
+    return bool(view.c_contiguous or (view.format == "d" and view.strides[0] % 8 == 0))
 
 
 def column_of(items: list[Any], name: str, first_index: int) -> Column:
     """A column of Python objects. The list must be the caller's own, so that nothing changes it meanwhile."""
     values, lows = new_doubles(len(items)), None
-    high = low = values
+    high = low = cython.cast("double*", _address(values))
     for i in range(len(items)):
         item = items[i]
         if type(item) is float:
@@ -868,7 +1024,8 @@ def column_of(items: list[Any], name: str, first_index: int) -> Column:
             high[i], rest = NAN, 0.0
         if rest != 0.0:
             if lows is None:
-                low = lows = new_doubles(len(items))
+                lows = new_doubles(len(items))
+                low = cython.cast("double*", _address(lows))
             low[i] = rest
     return Column(values, lows, None, items)
 
@@ -923,59 +1080,93 @@ class Rows(Event):
         return status == USABLE
 
 
-def _sum_block(rows: Rows, count: int, line: Moments, slope: float, general: bool) -> Any:
-    """Sum w, dx, e, dx², dx·e and e², where dx is measured from `line`'s centre and e from the trial line.
+def small_rows(xs: Any, ys: Any, weights: Any, skip: bool) -> Rows | None:
+    """Short lists and plain arrays of one length, at little cost. None for any others."""
+    x_column, y_column = _small_column(xs, "x"), _small_column(ys, "y")
+    if x_column is None or y_column is None or x_column.length != y_column.length:
+        return None
+    weight_column = None if weights is None else _small_column(weights, "weight")
+    if weights is not None and (weight_column is None or weight_column.length != x_column.length):
+        return None
+    return Rows(x_column, y_column, weight_column, None, 0, skip)
 
-    Four lanes a sum let the compiler use vector instructions without reordering any addition.
+
+def _small_column(column: Any, name: str) -> Column | None:
+    if type(column) is list:
+        return column_of(list(column), name, 0) if len(column) <= OBJECT_CHUNK else None
+    if type(column) not in PLAIN_ARRAYS:
+        return None
+    try:
+        view = memoryview(column)
+    except ValueError:  # a dtype that has no buffer format
+        return None
+    return Column(view) if is_readable(view) and len(view) <= BUFFER_CHUNK else None
+
+
+def _sum_block(xs: Any, ys: Any, weights: Any, weighted: bool, count: int, x: float, y: float, slope: float) -> Any:
+    """Sum w, dx, e, dx², dx·e and e², where dx is measured from x and e from the line of that slope through (x, y).
+
+    Eight lanes a sum let the compiler use vector instructions without reordering any addition.
     """
-    xs, x_lows, ys, y_lows = rows.xs.high, rows.xs.low, rows.ys.high, rows.ys.low
-    weights = rows.weights.high if rows.weighted else _from(ONES, 0)
-    x, x_lo, y, y_lo = line.x, line.x_lo, line.y, line.y_lo
-    sw = [0.0, 0.0, 0.0, 0.0]
-    sx = [0.0, 0.0, 0.0, 0.0]
-    se = [0.0, 0.0, 0.0, 0.0]
-    sxx = [0.0, 0.0, 0.0, 0.0]
-    sxe = [0.0, 0.0, 0.0, 0.0]
-    see = [0.0, 0.0, 0.0, 0.0]
-    for step in range(count // 4):
-        for lane in range(4):
-            i = 4 * step + lane
+    sw = [0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0]
+    sx = [0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0]
+    se = [0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0]
+    sxx = [0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0]
+    sxe = [0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0]
+    see = [0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0]
+    unusable = NAN
+    for step in range(count // 8):
+        for lane in range(8):
+            i = 8 * step + lane
             dx = xs[i] - x
-            dy = ys[i] - y
+            e = (ys[i] - y) - slope * dx
             weight = 1.0
-            if general:
-                dx += x_lows[i] - x_lo
-                dy += y_lows[i] - y_lo
-                weight = weights[i] if weights[i] > 0.0 else NAN  # such a row is for the careful path
+            if weighted:
+                weight = weights[i] if weights[i] > 0.0 else unusable  # such a row is for the careful path
                 sw[lane] += weight
-            e = dy - slope * dx
             sx[lane] += weight * dx
             se[lane] += weight * e
             sxx[lane] += weight * dx * dx
             sxe[lane] += weight * dx * e
             see[lane] += weight * e * e
-    return _total(sw) if general else count, _total(sx), _total(se), _total(sxx), _total(sxe), _total(see)
+    return _total(sw) if weighted else count, _total(sx), _total(se), _total(sxx), _total(sxe), _total(see)
 
 
 def _total(lanes: list[float]) -> float:
-    return (lanes[0] + lanes[1]) + (lanes[2] + lanes[3])
+    return ((lanes[0] + lanes[4]) + (lanes[2] + lanes[6])) + ((lanes[1] + lanes[5]) + (lanes[3] + lanes[7]))
+
+
+def _sum_from_line(rows: Rows, count: int, x: float, x_lo: float, y: float, y_lo: float, slope: float) -> Any:
+    if not cython.compiled:
+        x_distances, y_distances = [0.0] * count, [0.0] * count
+    xs, ys = rows.xs.high, rows.ys.high
+    if x_lo != 0.0 or rows.xs.is_wide:
+        rows.xs.measure_from(x, x_lo, count, x_distances)
+        xs, x = x_distances, 0.0
+    if y_lo != 0.0 or rows.ys.is_wide:
+        rows.ys.measure_from(y, y_lo, count, y_distances)
+        ys, y = y_distances, 0.0
+    # Two calls, so that the compiler makes a loop for each.
+    if rows.weighted:
+        return _sum_block(xs, ys, rows.weights.high, True, count, x, y, slope)
+    return _sum_block(xs, ys, xs, False, count, x, y, slope)
 
 
 def _summarise_block(rows: Rows, count: int, block: Moments) -> bool:
-    """Replace `block` by the summary of the first `count` loaded rows, a multiple of 4. False if they need more care.
+    """Replace `block` by the summary of the first `count` loaded rows, a multiple of 8. False if they need more care.
 
-    One pass measures the rows from a trial line: the last block's slope through a rough centre. If correcting that
-    line cancels more than one bit, the pass is repeated from the corrected line.
+    One pass measures the rows from a trial line, which continues the last block's. If correcting that line cancels
+    more than one bit, the pass is repeated from the corrected line.
     """
     slope = block.sxy / block.sxx if block.sxx > 0.0 else 0.0
-    block.x, block.x_lo = rows.xs.rough_centre(count)
-    block.y, block.y_lo = rows.ys.rough_centre(count)
-    for attempt in range(4):
-        if attempt > 0 or rows.weighted or rows.xs.is_wide() or rows.ys.is_wide():
-            weight, sx, se, raw_xx, raw_xe, raw_ee = _sum_block(rows, count, block, slope, True)
-        else:
-            block.x_lo = block.y_lo = 0.0
-            weight, sx, se, raw_xx, raw_xe, raw_ee = _sum_block(rows, count, block, slope, False)
+    if block.n == 0:
+        x, x_lo, y, y_lo = rows.xs.high[0], rows.xs.low[0], rows.ys.high[0], rows.ys.low[0]
+        rows.xs.earlier_mean = rows.ys.earlier_mean = NAN
+    else:
+        x, x_lo = rows.xs.expected_mean(block.x), block.x_lo if rows.xs.is_wide else 0.0
+        y, y_lo = rows.ys.expected_mean(block.y), block.y_lo if rows.ys.is_wide else 0.0
+    for _ in range(4):
+        weight, sx, se, raw_xx, raw_xe, raw_ee = _sum_from_line(rows, count, x, x_lo, y, y_lo, slope)
         explained = slope * raw_xx * slope
         if (
             not weight + raw_xx + raw_ee + explained < CEILING
@@ -988,11 +1179,12 @@ def _summarise_block(rows: Rows, count: int, block: Moments) -> bool:
         sxe = raw_xe - sx * mean_e
         turn = sxe / sxx if sxx > 0.0 else 0.0
         sse = raw_ee - se * mean_e - turn * sxe
-        x, x_lo = _two_sum(block.x, block.x_lo + mean_dx)
-        y, y_lo = _two_sum(block.y, block.y_lo + (mean_e + slope * mean_dx))
-        block.set(count, weight, x, x_lo, y, y_lo, sxx, slope * sxx + sxe, abs(sse))
+        sxy = slope * sxx + sxe
+        x, x_lo = _two_sum(x, x_lo + mean_dx)
+        y, y_lo = _two_sum(y, y_lo + (mean_e + slope * mean_dx))
         # On an exact line the errors are only rounding, and no pass would improve on them.
         if 2.0 * sxx >= raw_xx and (2.0 * sse >= raw_ee or raw_ee <= 1e-31 * explained):
+            block.set(count, weight, x, x_lo, y, y_lo, sxx, sxy, abs(sse))
             return True
         slope += turn
     return False
@@ -1000,11 +1192,8 @@ def _summarise_block(rows: Rows, count: int, block: Moments) -> bool:
 
 def _absorb_loaded(rows: Rows, count: int, block: Moments, total: Moments) -> int:
     """Absorb as many of the first `count` loaded rows as can be summed in lanes, and say how many that is."""
-    count -= count % 4
-    if count >= 8 and _summarise_block(rows, count, block) and total.absorb(block):
-        return count
-    block.clear()
-    return 0
+    count -= count % 8
+    return count if count > 0 and _summarise_block(rows, count, block) and total.absorb(block) else 0
 
 
 def _absorb_singly(rows: Rows, start: int, stop: int, total: Moments, point: Moments) -> int:
@@ -1032,32 +1221,45 @@ def _keep_usable(rows: Rows, kept: Rows) -> int:
     return count
 
 
+def _absorb_rows(rows: Rows, kept: Rows, total: Moments, block: Moments, point: Moments, trial: Moments) -> int:
+    """The first row that is refused, or -1. Unless `kept` is `rows`, it has room for a block without its gaps."""
+    start = 0
+    while start < rows.length:
+        rows.load(start)
+        done = _absorb_loaded(rows, rows.stop - start, block, total)
+        if done == 0 and kept is not rows:
+            count = _keep_usable(rows, kept)
+            trial.assign(total)
+            done = _absorb_loaded(kept, count, block, trial)
+            if done > 0 and _absorb_singly(kept, done, count, trial, point) < 0:
+                total.assign(trial)
+                done = rows.stop - start
+            else:
+                done = 0
+        if done == 0:
+            block.clear()
+        refused = _absorb_singly(rows, start + done, rows.stop, total, point)
+        if refused >= 0:
+            return refused
+        start += BLOCK
+    return -1
+
+
 def summarise(rows: Rows) -> Moments:
-    """The summary of the rows, computed without the GIL."""
-    total, block, point, trial = Moments(), Moments(), Moments(), Moments()
+    """The summary of the rows."""
+    total = Moments()
+    block, point, trial = total.copy(), total.copy(), total.copy()
     kept = rows
-    can_skip = rows.skip or rows.weighted
-    if can_skip:
-        xs, ys = Column(new_doubles(BLOCK), new_doubles(BLOCK)), Column(new_doubles(BLOCK), new_doubles(BLOCK))
-        kept = Rows(xs, ys, Column(new_doubles(BLOCK)), None, 0, False)
+    if rows.skip or rows.weighted:
+        room = min(rows.length, BLOCK)
+        xs, ys = Column(new_doubles(room), new_doubles(room)), Column(new_doubles(room), new_doubles(room))
+        kept = Rows(xs, ys, Column(new_doubles(room)), None, 0, False)
         kept.load(0)
-    refused = -1
-    with cython.nogil:
-        start = 0
-        while start < rows.length and refused < 0:
-            rows.load(start)
-            done = _absorb_loaded(rows, rows.stop - start, block, total)
-            if done == 0 and can_skip:
-                count = _keep_usable(rows, kept)
-                trial.assign(total)
-                done = _absorb_loaded(kept, count, block, trial)
-                if done > 0 and _absorb_singly(kept, done, count, trial, point) < 0:
-                    total.assign(trial)
-                    done = rows.stop - start
-                else:
-                    done = 0
-            refused = _absorb_singly(rows, start + done, rows.stop, total, point)
-            start += BLOCK
+    if rows.length <= OBJECT_CHUNK:  # too little work to be worth waiting for the GIL again
+        refused = _absorb_rows(rows, kept, total, block, point, trial)
+    else:
+        with cython.nogil:
+            refused = _absorb_rows(rows, kept, total, block, point, trial)
     if refused >= 0:
         raise rows.error(refused)
     return total
@@ -1069,11 +1271,11 @@ def feed(rows: Rows, states: list[Any], codes: Any) -> None:
     for row in range(rows.length):
         code = codes[row] if coded else 0
         if rows.is_usable(row) and code >= 0:
-            if type(states[code]) is Moments:
-                moments = states[code]
-                pushed = moments.push(rows)
+            state = states[code]
+            if type(state) is Moments:
+                pushed = cython.cast("Moments", state).push(rows)
             else:
-                ageing = states[code]
+                ageing = state
                 pushed = ageing.push(rows)
             if not pushed:
                 raise rows.error(row)
@@ -1131,33 +1333,37 @@ class Roller:
         self.head, self.union = Moments(), Moments()
         self.tails: list[Moments] = []
 
-    def _step(self, rows: Rows, row: int) -> None:
+    def _step(self, rows: Rows, row: int, with_error: bool) -> None:
         if self.position == len(self.tails):
-            self.tails.append(Moments())
-        tail = self.tails[self.position]
+            self.tails.append(self.head.copy())
+        tail = cython.cast("Moments", self.tails[self.position])
         if rows.is_usable(row):
             if not rows.is_moderate():
                 raise rows.error(row)
             tail.set_point(rows)
-            self.head.absorb(tail)
+            self.head.add(rows.x, rows.x_lo, rows.y, rows.y_lo, rows.weight, with_error)
         else:
             tail.clear()
         self.position += 1
         if self.position < len(self.tails):
-            self.union.become_union(self.head, self.tails[self.position])
+            self.union.become_union(self.head, cython.cast("Moments", self.tails[self.position]), with_error)
         else:
             self.union.assign(self.head)
         if self.position == self.size:
             for i in range(self.size - 2, 0, -1):
-                tail = self.tails[i]
-                tail.absorb(self.tails[i + 1])
+                earlier = cython.cast("Moments", self.tails[i])
+                earlier.become_union(tail, earlier, with_error)
+                tail = earlier
             self.head.clear()
             self.position = 0
 
     def roll(self, rows: Rows, slopes: Any, intercepts: Any, visit: Callable[[int, Basis], None] | None) -> None:
         """Write what is asked for, in the rows whose window holds `min_n` observations."""
         for row in range(rows.length):
-            self._step(rows, row)
+            if visit is None:
+                self._step(rows, row, False)
+            else:
+                self._step(rows, row, True)
             if self.union.n >= self.min_n:
                 if slopes is not None:
                     slopes[row] = self.union.slope()

@@ -66,10 +66,6 @@ class AgeingModel(AgeingAccumulator, Model):
                 state.advance(self._state.now, self._state.now_lo)
         return state
 
-    @staticmethod
-    def _is_untouched(state: Any) -> bool:
-        return bool(state.current().n == state.dropped == 0)
-
     def _require_time(self, has_time: bool) -> None:
         if not self._state.timed:
             super()._require_time(has_time)

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from typing import Any, ClassVar, Literal, Self, TypeAlias
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self, TypeAlias
 
 from online_regression._columns import Batch
 from online_regression._errors import StateError
-from online_regression._kernel import NO_LOCK, Rows, feed
+from online_regression._kernel import COMPILED, Rows, feed, holding
 from online_regression._numbers import require_count
 from online_regression._readings import Readings
 from online_regression._state import VERSION, Fields, require_version, seal, unseal
@@ -86,7 +86,7 @@ class Mergeable:
 
 
 class Model(Readings, Mergeable):
-    """One line's model. Its `_state` has `copy()` and `absorb(other)`, and is guarded by `_lock`."""
+    """One line's model. Its `_state` has `copy()`, `absorb(other)` and `is_untouched()`, and is guarded by `_lock`."""
 
     __slots__ = ()
     _state: Any
@@ -103,10 +103,6 @@ class Model(Readings, Mergeable):
         return self._empty_state()
 
     @staticmethod
-    def _is_untouched(state: Any) -> bool:
-        return bool(state.n == 0)
-
-    @staticmethod
     def _feed(rows: Rows, states: list[Any], codes: Any) -> None:
         feed(rows, states, codes)
 
@@ -117,11 +113,13 @@ class Model(Readings, Mergeable):
     def _require_mergeable(self, other: Any) -> None:
         self._require_same_kind(other)
 
-    @classmethod
-    def _holding(cls, state: Any) -> Self:
-        model = cls.__new__(cls)
-        model._start(state)
-        return model
+    if TYPE_CHECKING:
+
+        @classmethod
+        def _holding(cls, state: Any) -> Self: ...
+
+    else:
+        _holding = classmethod(holding)
 
     def _copy_state(self) -> Any:
         with self._lock:
@@ -129,10 +127,10 @@ class Model(Readings, Mergeable):
 
     def _append(self, state: Any) -> None:
         """Take in a state that nothing else holds, all or nothing."""
-        if self._lock is NO_LOCK:  # one compiled call, which nothing interrupts
-            absorbed = self._state.absorb(state)
-        else:
-            with self._lock:
+        with self._lock:
+            if COMPILED:  # nothing interrupts the call
+                absorbed = self._state.absorb(state)
+            else:
                 trial = self._state.copy()
                 if absorbed := trial.absorb(state):
                     self._state = trial

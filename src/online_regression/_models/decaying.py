@@ -5,12 +5,13 @@ from __future__ import annotations
 from math import exp2, inf
 from typing import Literal, Self
 
-from online_regression._kernel import Basis, Decay
+from online_regression._kernel import Basis, Decay, claim_methods
 from online_regression._models.ageing import AgeingModel, clock_from, read_time
 from online_regression._numbers import Real, require_positive
 from online_regression._state import Fields, moments_fields, moments_from, read_floats, require, write_floats
 
 
+@claim_methods
 class DecayingRegression(AgeingModel):
     """A line in which a weight halves every `half_life` observations or, with `clock="time"`, units of `at`.
 

@@ -54,11 +54,16 @@ class Sums:
         totals = (sw + w * unit, sx + w * x, sy + w * y, sxx + wx * x, sxy + wx * y, syy + wy * y)
         self.n, self.denominator, self.totals = self.n + sign, denominator, totals
 
+    def is_untouched(self) -> bool:
+        return self.n == 0
+
     def absorb(self, other: Sums) -> bool:
+        if self.n + other.n > 2**62:
+            return False
         denominator, mine = self._over(other.denominator)
         totals = tuple(a + b for a, b in zip(mine, other._over(denominator)[1], strict=True))
         self.n, self.denominator, self.totals = self.n + other.n, denominator, totals
-        return self.n <= 2**62
+        return True
 
     def centred(self) -> tuple[int, int, int]:
         """Sxx, Sxy and Syy, each times Σw and the denominator squared."""

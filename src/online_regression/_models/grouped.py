@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from _thread import RLock
 from collections.abc import Iterable, Iterator, Mapping
+from itertools import compress, repeat
 from typing import Any, Generic, Self, TypeVar, overload
 
 from online_regression._columns import Batch
@@ -41,7 +42,7 @@ class GroupedRegression(Mergeable, Mapping[Key, M], Generic[M]):
         if not isinstance(template, Model):
             raise TypeError(f"the template must be a model, such as WindowedRegression(size=100), not {template!r}")
         self._template: Any = template.copy()
-        if not template._is_untouched(self._template._state):
+        if not self._template._state.is_untouched():
             raise ValueError("the template must be empty, or merged groups would count its observations twice")
         self._groups: dict[Key, Any] = {}
         self._lock = RLock()
@@ -57,7 +58,7 @@ class GroupedRegression(Mergeable, Mapping[Key, M], Generic[M]):
             else:
                 model._require_time(True)
                 model.update(x, y, weight, at=at)
-            if known is None and not model._is_untouched(model._state):
+            if known is None and not model._state.is_untouched():
                 self._groups[key] = model
 
     def update_many(
@@ -80,9 +81,17 @@ class GroupedRegression(Mergeable, Mapping[Key, M], Generic[M]):
         states: list[Any] = []
         for rows, part in batch:
             codes = coder.encode(part, rows.first_index)
-            states += [self._groups.get(key, template)._batch_state() for key in coder.found[len(states) :]]
+            states += self._batch_states(coder.keys_from(len(states)), is_timed=at is not None)
             template._feed(rows, states, codes)
-        self._append(pair for pair in zip(coder.found, states, strict=True) if not template._is_untouched(pair[1]))
+        touched = [not state.is_untouched() for state in states]
+        self._append(list(compress(coder.codes, touched)), list(compress(states, touched)))
+
+    def _batch_states(self, keys: list[Key], is_timed: bool) -> Iterable[Any]:
+        """An empty state for each key, with its group's clock."""
+        if is_timed:
+            return [self._groups.get(key, self._template)._batch_state() for key in keys]
+        empty = self._template._batch_state()
+        return map(type(empty).copy, repeat(empty, len(keys)))
 
     def merge(self, other: Self) -> None:
         """Add copies of another's groups, merging those whose key is here already."""
@@ -90,30 +99,28 @@ class GroupedRegression(Mergeable, Mapping[Key, M], Generic[M]):
         self._template._require_mergeable(other._template)
         with other._lock:
             clock = other._template._copy_state()
-            states = [(key, model._copy_state()) for key, model in other._groups.items()]
+            keys, states = list(other._groups), [model._copy_state() for model in other._groups.values()]
         with self._lock:
-            self._append(states)
+            self._append(keys, states)
             self._template._append(clock)
 
-    def _append(self, states: Iterable[tuple[Key, Any]]) -> None:
+    def _append(self, keys: list[Key], states: list[Any]) -> None:
         """Take in states that nothing else holds, all or nothing."""
-        added = {}
         earlier = []
         with self._lock:
+            models = list(map(self._groups.get, keys))
+            is_new = [model is None for model in models]
+            added = list(map(self._template._holding, compress(states, is_new)))
             try:
-                for key, state in states:
-                    model = self._groups.get(key)
-                    if model is None:
-                        added[key] = self._template._holding(state)
-                    else:
-                        earlier.append((model, model._copy_state()))
-                        model._append(state)
+                for model, state in compress(zip(models, states, strict=True), models):
+                    earlier.append((model, model._copy_state()))
+                    model._append(state)
             except BaseException:
                 for model, state in earlier:
                     with model._lock:
                         model._state = state
                 raise
-            self._groups.update(added)
+            self._groups.update(zip(compress(keys, is_new), added, strict=True))
 
     def total(self) -> M:
         """One model of all the groups' observations together."""

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 from array import array
+from collections import defaultdict
 from collections.abc import Callable
+from itertools import count, islice
 from typing import Any, TypeAlias
 
 from online_regression._columns import ARROW, Kind, arrow_buffers, one_arrow_array
@@ -36,18 +38,16 @@ def restored_key(stored: Any) -> Key:
     return tuple(restored_key(part) for part in stored) if isinstance(stored, list) else checked_key(stored)
 
 
-class KeyCoder(dict[Key, int]):
-    """Gives each distinct key of one batch a code. `found` lists the keys by code."""
+class KeyCoder:
+    """Gives each distinct key of one batch a code. `codes` has the keys in the order of their codes."""
 
     def __init__(self, kind: Kind, skip: bool) -> None:
         self.kind, self.skip = kind, skip
-        self.found: list[Key] = []
+        self.codes: defaultdict[Key, int] = defaultdict(count().__next__)
         self.integers = KeyTable()
 
-    def __missing__(self, key: Key) -> int:
-        self[key] = len(self.found)
-        self.found.append(key)
-        return self[key]
+    def keys_from(self, code: int) -> list[Key]:
+        return list(islice(reversed(self.codes), len(self.codes) - code))[::-1]
 
     def encode(self, part: Any, first_index: int) -> Any:
         """The codes of one chunk of keys, as 64-bit integers."""
@@ -55,18 +55,18 @@ class KeyCoder(dict[Key, int]):
             part = one_arrow_array(part).dictionary_encode()
             if not part.dictionary.null_count:
                 names = part.dictionary.to_pylist()
-                return _codes(KeyTable(), arrow_buffers(part.indices), lambda index: self[checked_key(names[index])])
+                return _codes(KeyTable(), arrow_buffers(part.indices), lambda index: self.codes[checked_key(names[index])])
         buffers = self.kind.buffers and self.kind.buffers(part)
         if buffers and buffers[0].format in "ilq" and buffers[1] is None and "bool" not in _type_name(part):
-            return _codes(self.integers, buffers, self.__getitem__)
+            return _codes(self.integers, buffers, self.codes.__getitem__)
         keys = self.kind.objects(part)
         if set(map(type, keys)) <= {str, int}:
-            return array("q", map(self.__getitem__, keys))
+            return array("q", map(self.codes.__getitem__, keys))
         return array("q", (self._code(key, first_index + row) for row, key in enumerate(keys)))
 
     def _code(self, key: Any, index: int) -> int:
         if not (is_missing(key) or (isinstance(key, float) and key != key)):
-            return self[checked_key(key, index)]
+            return self.codes[checked_key(key, index)]
         if not self.skip:
             raise ValueError(f'the key{place(index)} is missing: pass missing="skip" to leave such rows out')
         return MISSING

@@ -2,16 +2,19 @@
 
 from __future__ import annotations
 
+from collections import deque
+from collections.abc import Iterable, Iterator
 from math import isfinite
 from typing import Any, Self
 
 from online_regression._columns import Batch
-from online_regression._kernel import Accumulator, Basis, Moments, plain_basis, split, summarise
+from online_regression._kernel import Accumulator, Basis, Moments, claim_methods, plain_basis, small_rows, split, summarise
 from online_regression._models.base import Missing, Model, Numbers
 from online_regression._numbers import Real, is_missing, require_count
 from online_regression._state import Fields, moments_fields, moments_from
 
 
+@claim_methods
 class OnlineRegression(Accumulator, Model):
     """A least-squares line through all the observations so far. It can be shared between threads."""
 
@@ -38,7 +41,7 @@ class OnlineRegression(Accumulator, Model):
         If the fit is so good that ss_y − ss_xy²/ss_x is mostly rounding, the readings that need the error sum are NaN.
         """
         moments = Moments()
-        moments.n = require_count("n", int(n) if isinstance(n, float) and n.is_integer() else n, least=0)
+        moments.n = require_count("n", int(n) if isinstance(n, float) and n % 1 == 0 else n, least=0)
         if moments.n == 0:
             return cls._holding(moments)
         if (ss_y is None) == (ss_error is None):
@@ -75,16 +78,12 @@ class OnlineRegression(Accumulator, Model):
         `missing="skip"` leaves out rows with NaN, None, null or a mask. `workers` threads share the work on large
         arrays, and do not change the result.
         """
-        batch = Batch({"x": xs, "y": ys, "weight": weights}, missing)
-        if require_count("workers", workers) > 1 and batch.in_buffers and batch.length > batch.chunk_size:
-            summaries: Any = _summarise_in_threads(batch, workers)
+        is_simple = type(workers) is int and workers > 0 and missing in ("raise", "skip")
+        rows = small_rows(xs, ys, weights, missing == "skip") if is_simple else None
+        if rows is None:
+            self._append(_summarise_batch(Batch({"x": xs, "y": ys, "weight": weights}, missing), workers))
         else:
-            summaries = (summarise(rows) for rows, _ in batch)
-        total = Moments()
-        for index, summary in enumerate(summaries):
-            if not total.absorb(summary):
-                raise ValueError(f"the rows from index {index * batch.chunk_size} on would overflow the model")
-        self._append(total)
+            self._append(summarise(rows))
 
     def _divide(self, x_divisor: int, y_divisor: int) -> None:
         """Become the model of x / x_divisor and y / y_divisor, with each sum rounded once."""
@@ -119,17 +118,49 @@ def _finite(name: str, value: Real | None) -> tuple[float, float]:
     return split(value)
 
 
-def _summarise_in_threads(batch: Batch, workers: int) -> list[Moments]:
-    """Each chunk's summary, in order. A thread takes one stretch of chunks, so that it seldom waits for the GIL."""
-    from concurrent.futures import ThreadPoolExecutor
+def _summarise_batch(batch: Batch, workers: int) -> Moments:
+    if require_count("workers", workers) > 1 and batch.in_buffers and batch.length > batch.chunk_size:
+        summaries: Iterable[Moments] = _summarise_in_threads(batch, workers)
+    else:
+        summaries = (summarise(rows) for rows, _ in batch)
+    total = Moments()
+    for index, summary in enumerate(summaries):
+        if not total.absorb(summary):
+            raise ValueError(f"the rows from index {index * batch.chunk_size} on would overflow the model")
+    return total
+
+
+def _summarise_in_threads(batch: Batch, workers: int) -> Iterator[Moments]:
+    """Each chunk's summary, in order. Every thread, this one too, takes the next chunk whenever it is free."""
+    from threading import Thread
 
     starts = range(0, batch.length, batch.chunk_size)
-    share = -(-len(starts) // workers)
-    first, *rest = (starts[i : i + share] for i in range(0, len(starts), share))
+    waiting = deque(starts)
+    outcomes: dict[int, Moments | Exception] = {}
 
-    def summarise_stretch(stretch: range) -> list[Moments]:
-        return [summarise(batch.chunk(start)[0]) for start in stretch]
+    def work() -> None:
+        try:
+            while True:
+                start = waiting.popleft()
+                try:
+                    outcomes[start] = summarise(batch.chunk(start)[0])
+                except Exception as error:
+                    outcomes[start] = error
+                    return
+        except IndexError:
+            pass
+        finally:
+            waiting.clear()
 
-    with ThreadPoolExecutor(len(rest)) as pool:
-        others = pool.map(summarise_stretch, rest)
-        return summarise_stretch(first) + [summary for summaries in others for summary in summaries]
+    threads = [Thread(target=work) for _ in range(min(workers, len(starts)) - 1)]
+    for thread in threads:
+        thread.start()
+    try:
+        work()
+    finally:
+        for thread in threads:
+            thread.join()
+    for outcome in map(outcomes.__getitem__, starts):
+        if isinstance(outcome, Exception):
+            raise outcome
+        yield outcome

@@ -5,7 +5,7 @@ from __future__ import annotations
 from operator import attrgetter
 from typing import Self
 
-from online_regression._kernel import Basis, Event, Window, plain_basis, summarised_run
+from online_regression._kernel import Basis, Event, Window, claim_methods, is_newest_first, plain_basis, summarised_run
 from online_regression._models.ageing import AgeingModel, clock_from
 from online_regression._numbers import Real, require_count, require_positive
 from online_regression._state import Fields, read_floats, require, require_pair, write_floats
@@ -14,6 +14,7 @@ _EVENT = ("at", "at_lo", "x", "x_lo", "y", "y_lo", "weight")
 _values_of = attrgetter(*_EVENT)
 
 
+@claim_methods
 class WindowedRegression(AgeingModel):
     """A line through the last `size` observations, or through those with now − duration < at ≤ now."""
 
@@ -53,7 +54,7 @@ class WindowedRegression(AgeingModel):
         window = clock_from(Window, fields)
         for texts in fields["runs"]:
             events = [_event_from(text, window) for text in texts]
-            require(bool(events) and events == sorted(events, reverse=True), "a run is empty or out of order")
+            require(bool(events) and is_newest_first(events), "a run is empty or out of order")
             window.runs.append(summarised_run(events))
         for text in fields["recent"]:
             window.hold(_event_from(text, window))
