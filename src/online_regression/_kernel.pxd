@@ -19,17 +19,23 @@ ctypedef (double, double, double, double, double, double) sums
 
 ctypedef const int32_t[::1] int32_view
 ctypedef const int64_t[::1] int64_view
+ctypedef int64_t[::1] counts
 ctypedef fused number:
     double
     float
     int32_t
-    int64_t
+
+cdef enum:
+    FULL, LINE, SLOPE
+cdef enum:
+    USABLE, SKIPPED, REFUSED
+cdef enum:
+    IN_PLACE, FLOAT64, FLOAT32, INT32, INT64
 
 cdef double NAN, INF, LEAST, TINY, FLOOR, CEILING, FORGOTTEN
 cdef int64_t MOST_ROWS, LOW_32_BITS
-cdef uint64_t LOW_64_BITS, GOLDEN_RATIO, EXACT_INTEGERS
-cdef Py_ssize_t BLOCK
-cdef int USABLE, SKIPPED, REFUSED, IN_PLACE, FLOAT64, FLOAT32, INT32, INT64
+cdef uint64_t LOW_64_BITS, EXACT_INTEGERS
+cdef Py_ssize_t BLOCK, STRETCH
 cdef object ZEROS, NO_LOCK
 cdef dict _LOSSLESS, KINDS
 
@@ -44,13 +50,13 @@ cdef double _difference(double a, double a_lo, double b, double b_lo) noexcept n
 cdef class Event:
     cdef public double at, at_lo, weight, x, x_lo, y, y_lo
 
-    cdef inline bint is_finite(self) noexcept nogil
-    cdef inline bint is_moderate(self) noexcept
     @cython.locals(twin=Event)
     cdef inline Event copy(self)
-    cdef inline bint is_after(self, double at, double at_lo) noexcept
-    cdef inline bint precedes(self, Event other) noexcept
 
+cdef bint _is_finite(Event event) noexcept nogil
+cdef bint _is_moderate(Event event) noexcept
+cdef bint _is_after(Event event, double at, double at_lo) noexcept
+cdef bint _precedes(Event event, Event other) noexcept
 @cython.locals(event=Event)
 cpdef Event checked_event(x, y, weight, at)
 
@@ -70,11 +76,11 @@ cdef class Moments:
     @cython.locals(twin=Moments)
     cpdef Moments copy(self)
     cdef inline bint _join(self, Moments base, int64_t n, double weight, double x, double x_lo, double y, double y_lo,
-                           double sxx, double sxy, double sse, bint with_error) noexcept nogil
-    cdef inline bint _join_ordered(self, Moments heavy, Moments light, bint with_error) noexcept nogil
-    cdef inline bint become_union(self, Moments first, Moments second, bint with_error) noexcept nogil
+                           double sxx, double sxy, double sse, int detail) noexcept nogil
+    cdef inline bint _join_ordered(self, Moments heavy, Moments light, int detail) noexcept nogil
+    cdef inline bint become_union(self, Moments first, Moments second, int detail) noexcept nogil
     cpdef bint absorb(self, Moments other) noexcept nogil
-    cdef inline bint add(self, double x, double x_lo, double y, double y_lo, double weight, bint with_error) except -1
+    cdef inline bint add(self, double x, double x_lo, double y, double y_lo, double weight, int detail) except -1
     @cython.locals(point=Moments)
     cdef bint _add_unusual(self, double x, double x_lo, double y, double y_lo, double weight) except -1
     cdef inline bint push(self, Event event) except -1
@@ -195,7 +201,7 @@ cdef void* _address(view) noexcept
 cdef double* _from(double* doubles, Py_ssize_t start) noexcept nogil
 cdef void _widen(number* source, Py_ssize_t start, Py_ssize_t count, Py_ssize_t stride, double* high) noexcept nogil
 @cython.locals(bits=uint64_t, value=uint64_t)
-cdef bint _fit_in_floats(int64_t* source, Py_ssize_t start, Py_ssize_t count) noexcept nogil
+cdef bint _widen_exactly(int64_t* source, Py_ssize_t start, Py_ssize_t count, double* high) noexcept nogil
 cdef void _widen_int64(int64_t* source, Py_ssize_t start, Py_ssize_t count, double* high, double* low) noexcept nogil
 
 @cython.final
@@ -228,12 +234,14 @@ cdef class Rows(Event):
     cdef readonly bint skip
     cdef Py_ssize_t start, stop
     cdef bint weighted, timed
+    cdef double fetched
 
     cdef void load(self, Py_ssize_t start) noexcept nogil
     @cython.locals(infinite=bint)
     cdef inline int seek(self, Py_ssize_t row) noexcept nogil
+    cdef inline void put(self, Py_ssize_t index, Event event) noexcept nogil
     cpdef error(self, Py_ssize_t row)
-    cpdef bint is_usable(self, Py_ssize_t row) except -1
+    cpdef inline bint is_usable(self, Py_ssize_t row) except -1
 
 @cython.locals(x_column=Column, y_column=Column, weight_column=Column)
 cpdef Rows small_rows(xs, ys, weights, bint skip)
@@ -253,18 +261,25 @@ cdef Py_ssize_t _absorb_singly(Rows rows, Py_ssize_t start, Py_ssize_t stop,
                                Moments total, Moments point) noexcept nogil
 @cython.locals(count=Py_ssize_t)
 cdef Py_ssize_t _keep_usable(Rows rows, Rows kept) noexcept nogil
-cdef Py_ssize_t _absorb_rows(Rows rows, Rows kept, Moments total, Moments block, Moments point,
+cdef Py_ssize_t _absorb_rows(Rows rows, Py_ssize_t start, Rows kept, Moments total, Moments block, Moments point,
                              Moments trial) noexcept nogil
+cdef Rows _blank_rows(Py_ssize_t length, Rows like)
 cpdef Moments summarise(Rows rows)
-@cython.locals(ageing=Ageing, code=Py_ssize_t)
+@cython.locals(are_summaries=bint, are_few=bint, start=Py_ssize_t, stop=Py_ssize_t, by_code=Rows)
 cpdef feed(Rows rows, list states, const int64_t[::1] codes)
+@cython.locals(ageing=Ageing, code=Py_ssize_t)
+cdef _push_each(Rows rows, Py_ssize_t start, Py_ssize_t stop, list states, const int64_t[::1] codes)
+@cython.locals(starts=counts, ends=counts, code=Py_ssize_t)
+cdef bint _absorb_sorted(Rows rows, Py_ssize_t start, Py_ssize_t stop, list summaries, const int64_t[::1] codes,
+                         Rows by_code) except -1
+cdef double _fetch(list summaries, const int64_t[::1] codes, Py_ssize_t start, Py_ssize_t stop) noexcept
 
 @cython.final
 cdef class KeyTable:
     cdef int64_t[::1] slots
-    cdef int64_t bits, size
+    cdef uint64_t mask, size
 
-    @cython.locals(mixed=uint64_t, slot=Py_ssize_t)
+    @cython.locals(index=uint64_t, rest=uint64_t)
     cdef inline Py_ssize_t _slot(self, int64_t key) noexcept
     @cython.locals(i=Py_ssize_t)
     cdef _grow(self)
@@ -279,5 +294,5 @@ cdef class Roller:
     cdef list tails
 
     @cython.locals(tail=Moments, earlier=Moments)
-    cdef inline int _step(self, Rows rows, Py_ssize_t row, bint with_error) except -1
+    cdef inline int _step(self, Rows rows, Py_ssize_t row, int detail) except -1
     cpdef roll(self, Rows rows, double[::1] slopes, double[::1] intercepts, visit)

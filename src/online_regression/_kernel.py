@@ -17,7 +17,7 @@ from contextlib import nullcontext
 from types import MethodDescriptorType, SimpleNamespace
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from online_regression._numbers import LOSSLESS, Real, is_missing, place, refusal, split_wide
+from online_regression._numbers import LOSSLESS, Real, is_missing, overflow, place, refusal, split_wide
 
 if TYPE_CHECKING:
     import cython
@@ -32,6 +32,11 @@ if not cython.compiled:
     buffer_of: Any = None
     new_method: Any = None
 
+    # Compiled, these are enums.
+    FULL, LINE, SLOPE = range(3)  # how much of a summary is kept up
+    USABLE, SKIPPED, REFUSED = range(3)  # what becomes of a row
+    IN_PLACE, FLOAT64, FLOAT32, INT32, INT64 = range(5)  # how a column is read
+
 Class = TypeVar("Class", bound=type)
 
 COMPILED: bool = cython.compiled
@@ -43,14 +48,14 @@ TINY = 2.3e-308  # below this a float loses digits
 FLOOR = 1e-270  # below this a sum of squares may lack terms that underflowed, so it is not read
 CEILING = 1e300
 MOST_ROWS = 2**62
-LOW_32_BITS, LOW_64_BITS, GOLDEN_RATIO = 2**32 - 1, 2**64 - 1, 0x9E3779B97F4A7C15
+LOW_32_BITS, LOW_64_BITS = 2**32 - 1, 2**64 - 1
 EXACT_INTEGERS = 2**53
 FORGOTTEN = 900.0  # half-lives after which an observation is gone
 BLOCK = 512  # rows summed at a time: few enough for the L1 cache and for plain sums to keep their digits
+STRETCH = 2**15  # rows sorted by group at a time: few enough for the L2 cache
 BUFFER_CHUNK = 2**18  # rows of a batch taken at a time, where they need not become Python objects
-OBJECT_CHUNK = 2**12
+OBJECT_CHUNK = 2**13
 PLAIN_ARRAYS: set[type] = {array}  # types that are no more than their buffer. NumPy's is added on first sight.
-USABLE, SKIPPED, REFUSED = 0, 1, 2
 _LOSSLESS = LOSSLESS  # a C variable, which saves a look-up
 ZEROS = memoryview(array("d", [0.0]) * BLOCK)
 
@@ -116,27 +121,34 @@ class Event:
     y: float
     y_lo: float
 
-    def is_finite(self) -> bool:
-        return (self.x - self.x) + (self.y - self.y) + (self.at - self.at) == 0.0 and 0.0 <= self.weight < INF
-
-    def is_moderate(self) -> bool:
-        """True if no number of such events can overflow a summary."""
-        return (self.x * self.x + self.y * self.y + 1.0) * self.weight < 1e280
-
     def copy(self) -> Event:
         twin = Event.__new__(Event)
         twin.x, twin.x_lo, twin.y, twin.y_lo = self.x, self.x_lo, self.y, self.y_lo
         twin.weight, twin.at, twin.at_lo = self.weight, self.at, self.at_lo
         return twin
 
-    def is_after(self, at: float, at_lo: float) -> bool:
-        return _difference(self.at, self.at_lo, at, at_lo) > 0.0
-
-    def precedes(self, other: Event) -> bool:
-        return other.is_after(self.at, self.at_lo)
-
     def __lt__(self, other: Event) -> bool:
-        return self.precedes(other)
+        return _precedes(self, other)
+
+
+# These are not methods, because a call that a subclass could override is not inlined.
+
+
+def _is_finite(event: Event) -> bool:
+    return (event.x - event.x) + (event.y - event.y) + (event.at - event.at) == 0.0 and 0.0 <= event.weight < INF
+
+
+def _is_moderate(event: Event) -> bool:
+    """True if no number of such events can overflow a summary."""
+    return (event.x * event.x + event.y * event.y + 1.0) * event.weight < 1e280
+
+
+def _is_after(event: Event, at: float, at_lo: float) -> bool:
+    return _difference(event.at, event.at_lo, at, at_lo) > 0.0
+
+
+def _precedes(event: Event, other: Event) -> bool:
+    return _is_after(other, event.at, event.at_lo)
 
 
 def checked_event(x: Real, y: Real, weight: Real, at: Real) -> Event:
@@ -149,7 +161,7 @@ def checked_event(x: Real, y: Real, weight: Real, at: Real) -> Event:
         event.y, event.y_lo = split(y)
         event.weight = split(weight)[0]
         event.at, event.at_lo = split(at)
-    if not (event.is_finite() and event.is_moderate()):
+    if not (_is_finite(event) and _is_moderate(event)):
         raise refusal(event.x, event.y, event.weight, event.at)
     return event
 
@@ -216,7 +228,7 @@ class Moments:
         sxx: float,
         sxy: float,
         sse: float,
-        with_error: bool,
+        detail: int,
     ) -> bool:
         """Become `base` plus a summary that weighs no more. False, with nothing changed, if that is not finite.
 
@@ -224,7 +236,8 @@ class Moments:
         g·dx·dy. SSE gains only terms that cannot be negative, so it keeps its digits when the fit is good.
         For a summary of one point this is Welford's update.
 
-        Unless `with_error`, `sse` gains all of y's spread. That saves the divisions where only the line is wanted.
+        Below the `detail` FULL, `sse` gains all of y's spread, which saves the divisions. At SLOPE the means are left
+        as they were too, so that nothing more can be joined to the result.
         """
         total = base.weight + weight
         share = weight / total
@@ -240,7 +253,7 @@ class Moments:
             gain_xx = LEAST if dx != 0.0 else 0.0
             gain_xy = 0.0
             sse += gain_yy
-        elif not with_error:
+        elif detail != FULL:
             sse += gain_yy
         elif gain_xx <= base.sxx:
             miss = dy - base.sxy / base.sxx * dx
@@ -248,7 +261,7 @@ class Moments:
         else:
             sse += _disagreement(base.sxx, base.sxy, gain_xx, gain_xy)
         if sxx > 0.0:
-            if with_error:
+            if detail == FULL:
                 sse += _disagreement(spread, base.sxy + gain_xy, sxx, sxy)
             spread += sxx
             gain_xx += sxx
@@ -258,8 +271,12 @@ class Moments:
         if not total + spread + gain_yy + base.sse + sse < CEILING:
             return False
 
-        # Kahan's sums, written out because a call for each would double the time of the uncompiled build.
         self.n = base.n + n
+        if detail == SLOPE:
+            self.sxx, self.sxy = base.sxx + (gain_xx + base.sxx_lo), base.sxy + (gain_xy + base.sxy_lo)
+            self.sse = base.sse + sse
+            return True
+        # Kahan's sums, written out because a call for each would double the time of the uncompiled build.
         step = weight + base.weight_lo
         new = base.weight + step
         self.weight, self.weight_lo = new, (base.weight - new) + step
@@ -280,33 +297,33 @@ class Moments:
         self.sse, self.sse_lo = new, (base.sse - new) + step
         return True
 
-    def _join_ordered(self, heavy: Moments, light: Moments, with_error: bool) -> bool:
+    def _join_ordered(self, heavy: Moments, light: Moments, detail: int) -> bool:
         if light.n == 0:
             self.assign(heavy)
             return True
         doubt = heavy.sse_doubt + light.sse_doubt
         if heavy.n > MOST_ROWS - light.n or not self._join(
             heavy, light.n, light.weight, light.x, light.x_lo, light.y, light.y_lo, light.sxx, light.sxy, light.sse,
-            with_error,
+            detail,
         ):  # fmt: skip
             return False
         self.sse_doubt = doubt
         return True
 
-    def become_union(self, first: Moments, second: Moments, with_error: bool) -> bool:
+    def become_union(self, first: Moments, second: Moments, detail: int) -> bool:
         """Become the summary of both, either of which may be this one. False, with nothing changed, on overflow."""
         # Moving the light side's mean nearly all the way to the heavy one's would lose its digits.
         if second.weight > first.weight:
-            return self._join_ordered(second, first, with_error)
-        return self._join_ordered(first, second, with_error)
+            return self._join_ordered(second, first, detail)
+        return self._join_ordered(first, second, detail)
 
     def absorb(self, other: Moments) -> bool:
-        return self.become_union(self, other, True)
+        return self.become_union(self, other, FULL)
 
-    def add(self, x: float, x_lo: float, y: float, y_lo: float, weight: float, with_error: bool) -> bool:
+    def add(self, x: float, x_lo: float, y: float, y_lo: float, weight: float, detail: int) -> bool:
         """Take one point. False, with nothing changed, if it is invalid or would overflow."""
         if 0.0 < weight <= self.weight:
-            return self._join(self, 1, weight, x, x_lo, y, y_lo, 0.0, 0.0, 0.0, with_error)
+            return self._join(self, 1, weight, x, x_lo, y, y_lo, 0.0, 0.0, 0.0, detail)
         return self._add_unusual(x, x_lo, y, y_lo, weight)
 
     def _add_unusual(self, x: float, x_lo: float, y: float, y_lo: float, weight: float) -> bool:
@@ -319,7 +336,7 @@ class Moments:
         return point is self or self.absorb(point)
 
     def push(self, event: Event) -> bool:
-        return self.add(event.x, event.x_lo, event.y, event.y_lo, event.weight, True)
+        return self.add(event.x, event.x_lo, event.y, event.y_lo, event.weight, FULL)
 
     def is_untouched(self) -> bool:
         return self.n == 0
@@ -512,7 +529,7 @@ class Decay(Ageing):
             moments.y, moments.y_lo = event.y, event.y_lo
 
     def push(self, event: Event) -> bool:
-        if not event.is_moderate():
+        if not _is_moderate(event):
             return False
         self.tick(event)
         if _difference(self.now, self.now_lo, event.at, event.at_lo) > FORGOTTEN * self.span:
@@ -527,8 +544,8 @@ class Decay(Ageing):
         factor = exp2(age)
         self.count += factor
         self.count_squared += factor * factor
-        self.squared.add(event.x, event.x_lo, event.y, event.y_lo, event.weight * factor * factor, False)
-        return self.moments.add(event.x, event.x_lo, event.y, event.y_lo, event.weight * factor, True)
+        self.squared.add(event.x, event.x_lo, event.y, event.y_lo, event.weight * factor * factor, LINE)
+        return self.moments.add(event.x, event.x_lo, event.y, event.y_lo, event.weight * factor, FULL)
 
     def absorb(self, other: Decay) -> bool:
         """Take in a state that nothing else holds. If the clock counts, its events come after these."""
@@ -550,7 +567,7 @@ class Decay(Ageing):
             other.move_landmark(self.landmark, self.landmark_lo)
         self.count += other.count
         self.count_squared += other.count_squared
-        self.squared.become_union(self.squared, other.squared, False)
+        self.squared.become_union(self.squared, other.squared, LINE)
         return self.moments.absorb(other.moments)
 
     def assign(self, other: Decay) -> None:
@@ -599,7 +616,7 @@ def summarised_run(events: list[Event]) -> Run:
 def is_newest_first(events: list[Event]) -> bool:
     for index in range(1, len(events)):
         event = events[index - 1]
-        if event.precedes(events[index]):
+        if _precedes(event, events[index]):
             return False
     return True
 
@@ -623,7 +640,7 @@ class Window(Ageing):
         self.cutoff, self.cutoff_lo = -INF, 0.0
 
     def push(self, event: Event) -> bool:
-        if not event.is_moderate():
+        if not _is_moderate(event):
             return False
         self.tick(event)
         if self.is_alive(event):
@@ -634,16 +651,16 @@ class Window(Ageing):
 
     def is_alive(self, event: Event) -> bool:
         # The second test is for a span too small to change `now` when subtracted from it.
-        return event.is_after(self.cutoff, self.cutoff_lo) or (event.at == self.now and event.at_lo == self.now_lo)
+        return _is_after(event, self.cutoff, self.cutoff_lo) or (event.at == self.now and event.at_lo == self.now_lo)
 
     def could_hold(self, event: Event) -> bool:
-        in_time = self.is_alive(event) and not event.is_after(self.now, self.now_lo)
-        return in_time and event.weight > 0.0 and event.is_moderate()
+        in_time = self.is_alive(event) and not _is_after(event, self.now, self.now_lo)
+        return in_time and event.weight > 0.0 and _is_moderate(event)
 
     def hold(self, event: Event) -> None:
         self.recent.append(event)
         self.recent_summary.push(event)
-        if self.oldest is None or event.precedes(self.oldest):
+        if self.oldest is None or _precedes(event, self.oldest):
             self.oldest = event
 
     def expire(self) -> None:
@@ -828,10 +845,10 @@ def holding(cls: Any, state: Any) -> Any:
 
 def _add(stream: Stream, x: float, x_lo: float, y: float, y_lo: float, weight: float) -> bool:
     if cython.compiled:
-        added = _moments(stream).add(x, x_lo, y, y_lo, weight, True)
+        added = _moments(stream).add(x, x_lo, y, y_lo, weight, FULL)
     else:
         with stream._lock:
-            added = stream._state.add(x, x_lo, y, y_lo, weight, True)
+            added = stream._state.add(x, x_lo, y, y_lo, weight, FULL)
     if not added:
         raise refusal(x, y, weight)
     return True
@@ -916,10 +933,11 @@ def _widen(source: Any, start: int, count: int, stride: int, high: Any) -> None:
         high[i] = source[(start + i) * stride] * 1.0
 
 
-def _fit_in_floats(source: Any, start: int, count: int) -> bool:
-    """Whether all these integers are within ±2⁵³. Such a one, plus 2⁵³, has no bit set above its first 54."""
+def _widen_exactly(source: Any, start: int, count: int, high: Any) -> bool:
+    """False if an integer is beyond ±2⁵³. One within, plus 2⁵³, has no bit set above its first 54."""
     bits = 0
     for i in range(count):
+        high[i] = source[start + i] * 1.0
         value = source[start + i] & LOW_64_BITS
         bits |= (value + EXACT_INTEGERS) & LOW_64_BITS
     return bits >> 54 == 0
@@ -966,12 +984,11 @@ class Column:
             _widen(cython.cast("int32_t*", self.source), start, count, 1, high)
         else:
             integers = cython.cast("int64_t*", self.source)
-            self.is_wide = not _fit_in_floats(integers, start, count)
-            self.low = _from(self.scratch, BLOCK) if self.is_wide else self.zeros
+            self.low = self.zeros
+            self.is_wide = abs(integers[start] * 1.0) > 1e16 or not _widen_exactly(integers, start, count, high)
             if self.is_wide:
+                self.low = _from(self.scratch, BLOCK)
                 _widen_int64(integers, start, count, high, self.low)
-            else:
-                _widen(integers, start, count, 1, high)
         if self.missing is not None:
             for i in range(count):
                 if self.mask[start + i]:
@@ -995,7 +1012,6 @@ class Column:
         return last_mean + step if step == step else last_mean
 
 
-IN_PLACE, FLOAT64, FLOAT32, INT32, INT64 = 0, 1, 2, 3, 4
 KINDS = {"d": FLOAT64, "f": FLOAT32, "i": INT32, "q": INT64, "l": INT64 if array("l").itemsize == 8 else INT32}
 FORMATS = tuple(KINDS)
 
@@ -1042,7 +1058,7 @@ class Rows(Event):
         self.weighted, self.timed = weights is not None, times is not None
         self.length = xs.length
         self.start = self.stop = 0
-        self.weight, self.at, self.at_lo = 1.0, 0.0, 0.0
+        self.weight, self.at, self.at_lo, self.fetched = 1.0, 0.0, 0.0, 0.0
 
     def load(self, start: int) -> None:
         count = min(BLOCK, self.length - start)
@@ -1063,10 +1079,18 @@ class Rows(Event):
             self.weight = self.weights.high[i]
         if self.timed:
             self.at, self.at_lo = self.times.high[i], self.times.low[i]
-        if self.is_finite():
+        if _is_finite(self):
             return USABLE if self.weight > 0.0 else SKIPPED
         infinite = abs(self.x) == INF or abs(self.y) == INF or abs(self.at) == INF or self.weight == INF
         return REFUSED if infinite or self.weight < 0.0 or not self.skip else SKIPPED
+
+    def put(self, index: int, event: Event) -> None:
+        """Write into blank rows, which have been loaded from their start."""
+        self.xs.high[index], self.ys.high[index] = event.x, event.y
+        if self.xs.is_wide:
+            self.xs.low[index], self.ys.low[index] = event.x_lo, event.y_lo
+        if self.weighted:
+            self.weights.high[index] = event.weight
 
     def error(self, row: int) -> ValueError:
         self.seek(row)
@@ -1214,16 +1238,13 @@ def _keep_usable(rows: Rows, kept: Rows) -> int:
         status = rows.seek(row)
         if status == REFUSED:
             return 0
-        kept.xs.high[count], kept.xs.low[count] = rows.x, rows.x_lo
-        kept.ys.high[count], kept.ys.low[count] = rows.y, rows.y_lo
-        kept.weights.high[count] = rows.weight
+        kept.put(count, rows)
         count += status == USABLE
     return count
 
 
-def _absorb_rows(rows: Rows, kept: Rows, total: Moments, block: Moments, point: Moments, trial: Moments) -> int:
+def _absorb_rows(rows: Rows, start: int, kept: Rows, total: Moments, block: Moments, point: Moments, trial: Moments) -> int:
     """The first row that is refused, or -1. Unless `kept` is `rows`, it has room for a block without its gaps."""
-    start = 0
     while start < rows.length:
         rows.load(start)
         done = _absorb_loaded(rows, rows.stop - start, block, total)
@@ -1245,21 +1266,27 @@ def _absorb_rows(rows: Rows, kept: Rows, total: Moments, block: Moments, point: 
     return -1
 
 
+def _blank_rows(length: int, like: Rows) -> Rows:
+    wide = like.xs.is_wide or like.ys.is_wide or like.xs.kind == INT64 or like.ys.kind == INT64
+    xs = Column(new_doubles(length), new_doubles(length) if wide else None)
+    ys = Column(new_doubles(length), new_doubles(length) if wide else None)
+    blank = Rows(xs, ys, Column(new_doubles(length)) if like.weighted else None, None, 0, False)
+    blank.load(0)
+    return blank
+
+
 def summarise(rows: Rows) -> Moments:
     """The summary of the rows."""
     total = Moments()
     block, point, trial = total.copy(), total.copy(), total.copy()
     kept = rows
     if rows.skip or rows.weighted:
-        room = min(rows.length, BLOCK)
-        xs, ys = Column(new_doubles(room), new_doubles(room)), Column(new_doubles(room), new_doubles(room))
-        kept = Rows(xs, ys, Column(new_doubles(room)), None, 0, False)
-        kept.load(0)
+        kept = _blank_rows(min(rows.length, BLOCK), rows)
     if rows.length <= OBJECT_CHUNK:  # too little work to be worth waiting for the GIL again
-        refused = _absorb_rows(rows, kept, total, block, point, trial)
+        refused = _absorb_rows(rows, 0, kept, total, block, point, trial)
     else:
         with cython.nogil:
-            refused = _absorb_rows(rows, kept, total, block, point, trial)
+            refused = _absorb_rows(rows, 0, kept, total, block, point, trial)
     if refused >= 0:
         raise rows.error(refused)
     return total
@@ -1267,9 +1294,22 @@ def summarise(rows: Rows) -> Moments:
 
 def feed(rows: Rows, states: list[Any], codes: Any) -> None:
     """Push each row to the state that its code names, or leave it out if that is negative. No codes means code 0."""
-    coded = codes is not None
-    for row in range(rows.length):
-        code = codes[row] if coded else 0
+    are_summaries = codes is not None and len(states) > 0 and type(states[0]) is Moments
+    are_few = are_summaries and 32 * len(states) <= min(rows.length, STRETCH)
+    by_code = _blank_rows(min(rows.length, STRETCH), rows) if are_few else rows
+    start = 0
+    while start < rows.length:
+        stop = min(start + (STRETCH if are_few else 128), rows.length)
+        if are_summaries and len(states) > 2048:
+            rows.fetched += _fetch(states, codes, start, stop)
+        if not (are_few and _absorb_sorted(rows, start, stop, states, codes, by_code)):
+            _push_each(rows, start, stop, states, codes)
+        start = stop
+
+
+def _push_each(rows: Rows, start: int, stop: int, states: list[Any], codes: Any) -> None:
+    for row in range(start, stop):
+        code = 0 if codes is None else codes[row]
         if rows.is_usable(row) and code >= 0:
             state = states[code]
             if type(state) is Moments:
@@ -1281,25 +1321,63 @@ def feed(rows: Rows, states: list[Any], codes: Any) -> None:
                 raise rows.error(row)
 
 
+def _absorb_sorted(rows: Rows, start: int, stop: int, summaries: list[Any], codes: Any, by_code: Rows) -> bool:
+    """Sort the rows by code, so that they can be summed in blocks. False, with nothing done, if any is very large."""
+    starts, ends = array("q", [0]) * (len(summaries) + 2), array("q", [0]) * len(summaries)
+    for row in range(start, stop):
+        starts[codes[row] + 2] += 1
+    starts[1] = 0  # it counted the rows that are left out
+    for code in range(len(summaries)):
+        starts[code + 2] += starts[code + 1]
+        ends[code] = starts[code + 1]
+    by_code.load(0)
+    for row in range(start, stop):
+        code = codes[row]
+        if rows.is_usable(row) and code >= 0:
+            if not _is_moderate(rows):
+                return False
+            by_code.put(ends[code], rows)
+            ends[code] += 1
+    block, point = Moments(), Moments()
+    for code in range(len(summaries)):
+        by_code.length = ends[code]
+        block.clear()
+        if _absorb_rows(by_code, starts[code + 1], by_code, summaries[code], block, point, point) >= 0:
+            raise overflow(rows.first_index + start)
+    return True
+
+
+def _fetch(summaries: list[Any], codes: Any, start: int, stop: int) -> float:
+    """Read a little of each summary, in a loop so short that the cache misses overlap. The result means nothing."""
+    total = 0.0
+    for row in range(start, stop):
+        index = max(codes[row], 0)
+        total += cython.cast("Moments", summaries[index]).n + cython.cast("Moments", summaries[index]).y_lo
+        total += cython.cast("Moments", summaries[index]).sse_lo
+    return total
+
+
 class KeyTable:
     """Remembers the codes of integer keys, by open addressing."""
 
     def __init__(self) -> None:
         # A slot is two entries: a key, then its code plus one, so that zero means free.
-        self.bits, self.size, self.slots = 10, 0, memoryview(bytearray(16 << 10)).cast("q")
+        self.mask, self.size, self.slots = 1023, 0, memoryview(bytearray(16 * 1024)).cast("q")
 
     def _slot(self, key: int) -> int:
-        mixed = key & LOW_64_BITS
-        mixed = ((mixed ^ (mixed >> 32)) * GOLDEN_RATIO) & LOW_64_BITS
-        slot = 2 * (mixed >> (64 - self.bits))
-        while self.slots[slot + 1] != 0 and self.slots[slot] != key:
-            slot = (slot + 2) & ((2 << self.bits) - 1)
-        return slot
+        # As in CPython's dict: neighbouring keys take neighbouring slots, and the high bits settle collisions.
+        index = rest = key & LOW_64_BITS
+        while True:
+            index &= self.mask
+            if self.slots[2 * index + 1] == 0 or self.slots[2 * index] == key:
+                return 2 * index
+            rest >>= 5
+            index = 5 * index + 1 + rest
 
     def _grow(self) -> None:
         old = self.slots
-        self.bits += 1
-        self.slots = memoryview(bytearray(16 << self.bits)).cast("q")
+        self.mask = 4 * self.mask + 3
+        self.slots = memoryview(bytearray(16 * (self.mask + 1))).cast("q")
         for i in range(0, len(old), 2):
             if old[i + 1] != 0:
                 slot = self._slot(old[i])
@@ -1317,7 +1395,7 @@ class KeyTable:
                 code = code_of(key)
                 self.slots[slot], self.slots[slot + 1] = key, code + 1
                 self.size += 1
-                if self.size > 1 << (self.bits - 2):
+                if 2 * self.size > self.mask:
                     self._grow()
             codes[row] = code
 
@@ -1333,26 +1411,27 @@ class Roller:
         self.head, self.union = Moments(), Moments()
         self.tails: list[Moments] = []
 
-    def _step(self, rows: Rows, row: int, with_error: bool) -> None:
+    def _step(self, rows: Rows, row: int, detail: int) -> None:
+        kept = FULL if detail == FULL else LINE
         if self.position == len(self.tails):
             self.tails.append(self.head.copy())
         tail = cython.cast("Moments", self.tails[self.position])
         if rows.is_usable(row):
-            if not rows.is_moderate():
+            if not _is_moderate(rows):
                 raise rows.error(row)
             tail.set_point(rows)
-            self.head.add(rows.x, rows.x_lo, rows.y, rows.y_lo, rows.weight, with_error)
+            self.head.add(rows.x, rows.x_lo, rows.y, rows.y_lo, rows.weight, kept)
         else:
             tail.clear()
         self.position += 1
         if self.position < len(self.tails):
-            self.union.become_union(self.head, cython.cast("Moments", self.tails[self.position]), with_error)
+            self.union.become_union(self.head, cython.cast("Moments", self.tails[self.position]), detail)
         else:
             self.union.assign(self.head)
         if self.position == self.size:
             for i in range(self.size - 2, 0, -1):
                 earlier = cython.cast("Moments", self.tails[i])
-                earlier.become_union(tail, earlier, with_error)
+                earlier.become_union(tail, earlier, kept)
                 tail = earlier
             self.head.clear()
             self.position = 0
@@ -1360,10 +1439,13 @@ class Roller:
     def roll(self, rows: Rows, slopes: Any, intercepts: Any, visit: Callable[[int, Basis], None] | None) -> None:
         """Write what is asked for, in the rows whose window holds `min_n` observations."""
         for row in range(rows.length):
-            if visit is None:
-                self._step(rows, row, False)
+            # Three calls, so that the compiler makes a step for each.
+            if visit is not None:
+                self._step(rows, row, FULL)
+            elif intercepts is not None:
+                self._step(rows, row, LINE)
             else:
-                self._step(rows, row, True)
+                self._step(rows, row, SLOPE)
             if self.union.n >= self.min_n:
                 if slopes is not None:
                     slopes[row] = self.union.slope()

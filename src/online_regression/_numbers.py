@@ -99,6 +99,11 @@ def refusal(x: float, y: float, weight: float, at: float = 0.0, index: int = -1)
     )
 
 
+def overflow(first_index: int) -> ValueError:
+    """The error for rows that would each be taken, but not together with what came before."""
+    return ValueError(f"the rows from index {first_index} on would overflow the model: rescale the data")
+
+
 def require_count(name: str, value: int, least: int = 1) -> int:
     """A setting that must be a whole number."""
     if isinstance(value, bool) or not hasattr(value, "__index__"):

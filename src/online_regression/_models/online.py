@@ -10,7 +10,7 @@ from typing import Any, Self
 from online_regression._columns import Batch
 from online_regression._kernel import Accumulator, Basis, Moments, claim_methods, plain_basis, small_rows, split, summarise
 from online_regression._models.base import Missing, Model, Numbers
-from online_regression._numbers import Real, is_missing, require_count
+from online_regression._numbers import Real, is_missing, overflow, require_count
 from online_regression._state import Fields, moments_fields, moments_from
 
 
@@ -126,7 +126,7 @@ def _summarise_batch(batch: Batch, workers: int) -> Moments:
     total = Moments()
     for index, summary in enumerate(summaries):
         if not total.absorb(summary):
-            raise ValueError(f"the rows from index {index * batch.chunk_size} on would overflow the model")
+            raise overflow(index * batch.chunk_size)
     return total
 
 

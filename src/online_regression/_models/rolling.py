@@ -6,9 +6,11 @@ from array import array
 from collections.abc import Iterable
 from functools import partial
 from math import nan
+from sys import maxsize
+from typing import Any
 
 from online_regression._columns import Batch
-from online_regression._kernel import Basis, Roller
+from online_regression._kernel import Basis, Roller, Rows
 from online_regression._models.base import Missing, Numbers
 from online_regression._numbers import require_count
 from online_regression._readings import PROPERTIES, Fit
@@ -34,16 +36,22 @@ def rolling(
     for name in results:
         if name not in PROPERTIES:
             raise ValueError(f"{name!r} is not a reading; choose from {', '.join(PROPERTIES)}")
-    for rows, _ in Batch({"x": xs, "y": ys, "weight": weights}, missing):
-        chunk = {name: array("d", [nan]) * rows.length for name in results}
-        others = [(name, values) for name, values in chunk.items() if name not in ("slope", "intercept")]
-        roller.roll(rows, chunk.get("slope"), chunk.get("intercept"), partial(_record, others) if others else None)
-        for name, values in chunk.items():
-            results[name] += values
+    batch = Batch({"x": xs, "y": ys, "weight": weights}, missing)
+    if batch.length < maxsize:
+        results = {name: array("d", [nan]) * batch.length for name in results}
+    for rows, _ in batch:
+        for values in results.values():
+            values += array("d", [nan]) * (rows.first_index + rows.length - len(values))
+        _roll(roller, rows, {name: memoryview(values)[rows.first_index :] for name, values in results.items()})
     return results
 
 
-def _record(columns: list[tuple[str, array[float]]], row: int, basis: Basis) -> None:
+def _roll(roller: Roller, rows: Rows, outputs: dict[str, Any]) -> None:
+    slopes, intercepts = outputs.pop("slope", None), outputs.pop("intercept", None)
+    roller.roll(rows, slopes, intercepts, partial(_record, outputs) if outputs else None)
+
+
+def _record(outputs: dict[str, Any], row: int, basis: Basis) -> None:
     fit = Fit(basis)
-    for name, values in columns:
+    for name, values in outputs.items():
         values[row] = getattr(fit, name)
