@@ -91,7 +91,9 @@ def rolling_slopes(size, rows=1_000_000):
     slope = true_slope(xs[-size:], ys[-size:])
     times = race({name: (run, slope) for name, run in runs.items()}, rows)
     design = np.column_stack([np.ones(rows), xs])
-    times |= race({"statsmodels": (lambda: RollingOLS(ys, design, size).fit(params_only=True).params[-1, 1], slope)}, rows, 1)
+    times |= race(
+        {"statsmodels": (lambda: RollingOLS(ys, design, size).fit(params_only=True).params[-1, 1], slope)}, rows, 1
+    )
     for peer, aim in {"pandas": 1.5, "statsmodels": 100, "Polars": None}.items():
         report_faster(f"`rolling`, window of {size:,}", times, [peer], aim)
 

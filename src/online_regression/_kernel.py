@@ -1243,7 +1243,9 @@ def _keep_usable(rows: Rows, kept: Rows) -> int:
     return count
 
 
-def _absorb_rows(rows: Rows, start: int, kept: Rows, total: Moments, block: Moments, point: Moments, trial: Moments) -> int:
+def _absorb_rows(
+    rows: Rows, start: int, kept: Rows, total: Moments, block: Moments, point: Moments, trial: Moments
+) -> int:
     """The first row that is refused, or -1. Unless `kept` is `rows`, it has room for a block without its gaps."""
     while start < rows.length:
         rows.load(start)

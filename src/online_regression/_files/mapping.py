@@ -4,9 +4,9 @@ from contextlib import suppress
 from functools import cache
 from typing import Any
 
+from online_regression._files.faults import Fault, check_line_lengths
 from online_regression._files.shards import Shard
 from online_regression._files.splitting import Chunk, count_lines
-from online_regression._files.faults import Fault, check_line_lengths
 from online_regression._files.table import Rows, Table
 from online_regression._files.workers import Workers
 

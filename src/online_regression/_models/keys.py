@@ -55,7 +55,9 @@ class KeyCoder:
             part = one_arrow_array(part).dictionary_encode()
             if not part.dictionary.null_count:
                 names = part.dictionary.to_pylist()
-                return _codes(KeyTable(), arrow_buffers(part.indices), lambda index: self.codes[checked_key(names[index])])
+                return _codes(
+                    KeyTable(), arrow_buffers(part.indices), lambda index: self.codes[checked_key(names[index])]
+                )
         buffers = self.kind.buffers and self.kind.buffers(part)
         if buffers and buffers[0].format in "ilq" and buffers[1] is None and "bool" not in _type_name(part):
             return _codes(self.integers, buffers, self.codes.__getitem__)

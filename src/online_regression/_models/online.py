@@ -5,10 +5,19 @@ from __future__ import annotations
 from collections import deque
 from collections.abc import Iterable, Iterator
 from math import isfinite
-from typing import Any, Self
+from typing import Self
 
 from online_regression._columns import Batch
-from online_regression._kernel import Accumulator, Basis, Moments, claim_methods, plain_basis, small_rows, split, summarise
+from online_regression._kernel import (
+    Accumulator,
+    Basis,
+    Moments,
+    claim_methods,
+    plain_basis,
+    small_rows,
+    split,
+    summarise,
+)
 from online_regression._models.base import Missing, Model, Numbers
 from online_regression._numbers import Real, is_missing, overflow, require_count
 from online_regression._state import Fields, moments_fields, moments_from
