@@ -1187,8 +1187,8 @@ def _summarise_block(rows: Rows, count: int, block: Moments) -> bool:
         x, x_lo, y, y_lo = rows.xs.high[0], rows.xs.low[0], rows.ys.high[0], rows.ys.low[0]
         rows.xs.earlier_mean = rows.ys.earlier_mean = NAN
     else:
-        x, x_lo = rows.xs.expected_mean(block.x), block.x_lo if rows.xs.is_wide else 0.0
-        y, y_lo = rows.ys.expected_mean(block.y), block.y_lo if rows.ys.is_wide else 0.0
+        x, x_lo = rows.xs.expected_mean(block.x), block.x_lo if rows.xs.low[0] != 0.0 else 0.0
+        y, y_lo = rows.ys.expected_mean(block.y), block.y_lo if rows.ys.low[0] != 0.0 else 0.0
     for _ in range(4):
         weight, sx, se, raw_xx, raw_xe, raw_ee = _sum_from_line(rows, count, x, x_lo, y, y_lo, slope)
         explained = slope * raw_xx * slope
@@ -1388,7 +1388,8 @@ class KeyTable:
     def encode(self, keys: Any, codes: Any, code_of: Callable[[int], int]) -> None:
         """Fill `codes`, asking `code_of` about each key once. The keys have 32 or 64 bits."""
         narrow = keys.itemsize == 4
-        narrow_keys, wide_keys = (keys, None) if narrow else (None, keys)
+        narrow_keys: Any = keys if narrow else None
+        wide_keys: Any = None if narrow else keys
         for row in range(len(codes)):
             key = narrow_keys[row] if narrow else wide_keys[row]
             slot = self._slot(key)

@@ -36,7 +36,7 @@ def unwrap(value: Any) -> Any:
     """The value as a float, an int, or another type that has `as_integer_ratio`."""
     kind = getattr(getattr(value, "dtype", None), "kind", None)
     if kind is not None and getattr(value, "ndim", 1) == 0 and not is_missing(value):
-        if hasattr(value, "__len__"):  # an array with no dimensions
+        if hasattr(value, "__len__") and not isinstance(value, str | bytes):  # an array with no dimensions
             return unwrap(value[()])
         if kind in "iub" or (kind == "f" and value.itemsize <= 8):
             convert: Any = float if kind == "f" else int if kind == "b" else operator.index

@@ -25,7 +25,8 @@ def from_state(state: dict[str, Any]) -> Any:
     """The model, of whatever kind, that `to_state` described. Raises StateError if it cannot be trusted."""
     fields = unseal(state).get("model")
     name = fields.get("kind") if isinstance(fields, dict) else None
-    for kind in (*KINDS.values(), GroupedRegression):
+    kinds: list[type[Mergeable]] = [*KINDS.values(), GroupedRegression]
+    for kind in kinds:
         if name == kind._KIND:
             return kind._restore(VERSION, fields)
     raise StateError(f"the state holds an unknown kind of model: {name!r}")
