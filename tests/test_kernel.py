@@ -83,6 +83,8 @@ def test_the_builds_agree_to_the_bit(rows):
             for row in rows:
                 model.update(*row)
             model.update_many(*values)
+        models.append(package.OnlineRegression())
+        models[-1].update_many(values[0] * 8, values[1] * 8)
         grouped = package.GroupedRegression()
         grouped.update_many(array("q", [i % 2 for i in range(3 * len(rows))]), *(column * 3 for column in values))
         rolled = package.rolling(values[0], values[1], 5)

@@ -67,7 +67,7 @@ def split(value: Any) -> tuple[float, float]:
     """A real number as a float and what rounding left over."""
     if type(value) is not int:
         if isinstance(value, float):
-            return value, 0.0
+            return value if cython.compiled else float(value), 0.0
         convert = _LOSSLESS.get(type(value))
         if convert is None:
             return split_wide(value)
@@ -414,7 +414,7 @@ class Basis:
         self.ss_x = NAN if 0.0 < moments.sxx < FLOOR else moments.sxx
         self.ss_total = total if total == 0.0 or FLOOR <= total < INF else NAN
         self.ss_model = self.sse = self.divisor = self.spread = self.pivot = self.pivot_error = NAN
-        self.df: float = max(moments.n - 2, 0) if squared is moments else 0.0
+        self.df = max(count - 2.0, 0.0) if squared is moments else 0.0
         if self.slope != self.slope or self.ss_total != self.ss_total:
             return
         self.ss_model = moments.ss_model()
@@ -435,7 +435,7 @@ class Basis:
 def plain_basis(moments: Moments) -> Basis:
     """The basis of a summary without decay, which must not change afterwards."""
     basis = Basis.__new__(Basis)
-    basis.describe(moments, moments, moments.n, moments.n)
+    basis.describe(moments, moments, moments.n * 1.0, moments.n * 1.0)
     return basis
 
 
@@ -822,7 +822,7 @@ class Stream:
 def _moments(stream: Stream) -> Moments:
     """A summary that no other thread changes before the caller's next Python call."""
     if cython.compiled and type(stream._state) is Moments:
-        return cython.cast("Moments", stream._state)
+        return cython.cast("Moments", stream._state)  # type: ignore[no-any-return]
     return stream._guarded_moments()
 
 
@@ -1153,7 +1153,8 @@ def _sum_block(xs: Any, ys: Any, weights: Any, weighted: bool, count: int, x: fl
             sxx[lane] += weight * dx * dx
             sxe[lane] += weight * dx * e
             see[lane] += weight * e * e
-    return _total(sw) if weighted else count, _total(sx), _total(se), _total(sxx), _total(sxe), _total(see)
+    weight = _total(sw) if weighted else count * 1.0
+    return weight, _total(sx), _total(se), _total(sxx), _total(sxe), _total(see)
 
 
 def _total(lanes: list[float]) -> float:

@@ -145,7 +145,7 @@ def test_a_timed_model_needs_finite_times(make):
         with pytest.raises(TypeError, match="pass `at`"):
             call()
     for call in (lambda: model.update(1, 1, at=math.nan), lambda: model.advance(math.inf)):
-        with pytest.raises(ValueError, match="at is NaN|finite"):
+        with pytest.raises(ValueError, match=r"at is NaN|finite"):
             call()
     with pytest.raises(ValueError, match="index 1"):
         model.update_many([1, 2], [1, math.nan], at=[50, 60])
@@ -166,7 +166,7 @@ def test_a_counting_model_has_no_time_and_does_not_merge(make):
 @pytest.mark.parametrize("make", TIMED)
 def test_settings_must_match_to_merge(make):
     for other in (WindowedRegression(duration=11), DecayingRegression(11, clock="time")):
-        with pytest.raises((TypeError, ValueError), match="settings differ|kinds must match"):
+        with pytest.raises((TypeError, ValueError), match=r"settings differ|kinds must match"):
             make().merge(other)
 
 
@@ -179,5 +179,5 @@ def test_settings_must_match_to_merge(make):
     ],
 )
 def test_wrong_settings_are_refused(kind, settings):
-    with pytest.raises((TypeError, ValueError), match="size|half_life|clock|real number"):
+    with pytest.raises((TypeError, ValueError), match=r"size|half_life|clock|real number"):
         kind(**settings)

@@ -69,6 +69,14 @@ def test_advance_and_prune_drop_quiet_groups():
     assert list(groups) == ["new"]
 
 
+def test_an_advance_holds_for_the_groups_that_a_merge_brings():
+    advanced, other = (GroupedRegression(WindowedRegression(duration=10)) for _ in range(2))
+    advanced.advance(12)
+    other.update_many(["a", "a"], [1, 1], [1, 1], at=[0, 8])
+    for merged in (advanced + other, other + advanced):
+        assert (merged["a"].n, merged["a"].now) == (1, 12)
+
+
 def test_keys_keep_their_type_when_stored():
     keys = ["1", 1, ("1", 1), ((1,), ""), 2**80, "\ud800"]
     assert list(from_state(updated(GroupedRegression(), keys, range(6), range(6)).to_state())) == keys

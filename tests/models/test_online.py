@@ -95,7 +95,7 @@ def test_an_error_sum_lost_to_cancellation_is_nan_until_later_errors_outweigh_th
     "change", [{"ss_x": -1}, {"ss_y": 1}, {"n": 1}, {"n": 2}, {"n": -1}, {"mean_x": None}, {"ss_xy": math.nan}]
 )
 def test_from_moments_refuses_sums_that_no_data_have(change):
-    with pytest.raises(ValueError, match="negative|sums|must be"):
+    with pytest.raises(ValueError, match=r"negative|sums|must be"):
         OnlineRegression.from_moments(**(SUMS | {"ss_y": 8.75} | change))
 
 

@@ -101,6 +101,7 @@ def test_unsigned_integers_beyond_2_to_the_63(make, expression):
 
 def test_numpy_scalars(make):
     assert by_update(make("np.array(v)", STAMPS), make("np.array(v, 'f4')", YS)) == by_update(STAMPS, YS)
+    assert type(by_update(make("np.array(v, float)", XS), YS).mean_x) is float
     third = make("np.longdouble(1) / 3")
     assert by_update([third], [make("np.array(True)")]) == by_update([Fraction(*third.as_integer_ratio())], [1])
 

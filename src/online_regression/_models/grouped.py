@@ -103,12 +103,15 @@ class GroupedRegression(Mergeable, Mapping[Key, M], Generic[M]):
         with self._lock:
             self._append(keys, states)
             self._template._append(clock)
+            if getattr(self._template, "now", None) is not None:  # an advance of either side holds for all the groups
+                for model in self._groups.values():
+                    model._append(self._template._copy_state())
 
     def _append(self, keys: list[Key], states: list[Any]) -> None:
         """Take in states that nothing else holds, all or nothing."""
         earlier = []
         with self._lock:
-            models = list(map(self._groups.get, keys))
+            models: list[Any] = list(map(self._groups.get, keys))
             is_new = [model is None for model in models]
             added = list(map(self._template._holding, compress(states, is_new)))
             try:
