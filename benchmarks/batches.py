@@ -114,16 +114,23 @@ def grouped_slopes(groups, rows=5_000_000):
         means = frame.assign(xx=frame.x * frame.x, xy=frame.x * frame.y).groupby("key", sort=False).mean()
         return ((means.xy - means.x * means.y) / (means.xx - means.x * means.x)).sum()
 
+    def pandas_centred():
+        """Two passes, which keep their digits where raw sums cancel."""
+        centred = frame[["x", "y"]] - frame.groupby("key", sort=False).transform("mean")
+        sums = centred.mul(centred.x, axis=0).groupby(frame.key, sort=False).sum()
+        return (sums.y / sums.x).sum()
+
     query = "select sum(slope) from (select regr_slope(y, x) as slope from points group by key)"
     runs = {
         "ours": ours,
-        "pandas": pandas_sums,
+        "pandas, centred": pandas_centred,
+        "pandas, raw sums": pandas_sums,
         "DuckDB": lambda: database.sql(query).fetchall()[0][0],
         "Polars": lambda: polars_frame.group_by("key").agg(POLARS_SLOPE)["slope"].sum(),
     }
     total = pandas_sums()
     times = race({name: (run, total) for name, run in runs.items()}, rows, rounds=5)
-    for peer, aim in {"pandas": 2, "DuckDB": None, "Polars": None}.items():
+    for peer, aim in {"pandas, centred": 2, "pandas, raw sums": 2, "DuckDB": None, "Polars": None}.items():
         report_faster(f"{groups:,} groups", times, [peer], aim)
 
 

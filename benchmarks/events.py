@@ -18,15 +18,16 @@ from tests.builds import plain_package
 EVENTS = 300_000
 
 
-def updating(make, xs, ys, read=lambda model: model.slope, method="update"):
-    def run():
-        model = make()
-        update = getattr(model, method)
-        for x, y in zip(xs, ys, strict=True):
-            update(x, y)
-        return read(model)
+def looping(make, statement, *columns, read=lambda model: model.slope, **names):
+    """The loop as a program would write it. Each is compiled afresh, since CPython adapts a call to what it meets."""
+    variables = ", ".join(["x", "y", "z"][: len(columns)])
+    exec(f"def loop(model, rows):\n for {variables} in rows: {statement}\n return model", names)
+    rows = list(zip(*columns, strict=True))
+    return lambda: read(names["loop"](make(), rows))
 
-    return run
+
+def updating(make, xs, ys, **options):
+    return looping(make, "model.update(x, y)", xs, ys, **options)
 
 
 def covariance(xs, ys):
@@ -43,52 +44,25 @@ def plain_updates(xs, ys):
     shard = OnlineRegression()
     shard.update_many(xs, ys)
 
-    def weighted():
-        model = OnlineRegression()
-        update = model.update
-        for x, y, weight in zip(xs, ys, weights, strict=True):
-            update(x, y, weight)
-        return model.slope
-
-    def then_slope():
-        model = OnlineRegression()
-        update = model.update
-        for x, y in zip(xs, ys, strict=True):
-            update(x, y)
-            answer = model.slope
-        return answer
-
-    def then_predict():
-        model = OnlineRegression()
-        update, predict = model.update, model.predict
-        for x, y in zip(xs, ys, strict=True):
-            update(x, y)
-            answer = predict(x)
-        return answer
-
-    def merging():
-        model = OnlineRegression()
-        merge = model.merge
-        for _x, _y in zip(xs, ys, strict=True):
-            merge(shard)
-        return model.slope
-
     variants = {
         "`update`, ints": (updating(OnlineRegression, *ints), true_slope(*ints)),
         "`update`, nanosecond timestamps": (updating(OnlineRegression, *stamps), true_slope(*ints)),
         "`update`, NumPy scalars": (updating(OnlineRegression, *scalars), true_slope(*scalars)),
-        "`update`, with a weight": (weighted, true_slope(xs, ys, weights)),
-        "`merge`": (merging, slope),
+        "`update`, with a weight": (
+            looping(OnlineRegression, "model.update(x, y, z)", xs, ys, weights),
+            true_slope(xs, ys, weights),
+        ),
+        "`merge`": (looping(OnlineRegression, "model.merge(shard)", xs, ys, shard=shard), slope),
     }
     readings = {
-        "`update`, then `slope`": (then_slope, slope),
-        "`update`, then `predict`": (then_predict, sum(ys) / EVENTS + slope * (xs[-1] - sum(xs) / EVENTS)),
+        f"`update`, then `{name}`": (looping(OnlineRegression, f"model.update(x, y); model.{name}", xs, ys), slope)
+        for name in ("slope", "predict(x)")
     }
     contenders = {
         "`update`": (updating(OnlineRegression, xs, ys), slope),
-        "`math.copysign`": (updating(lambda: math, xs, ys, lambda _: 1, "copysign"), 1),
-        "river `Cov`": (updating(stats.Cov, xs, ys, stats.Cov.get), covariance(xs, ys)),
-        "runstats": (updating(runstats.Regression, xs, ys, runstats.Regression.slope, "push"), slope),
+        "`math.copysign`": (looping(lambda: math, "model.copysign(x, y)", xs, ys, read=lambda _: 1), 1),
+        "river `Cov`": (updating(stats.Cov, xs, ys, read=stats.Cov.get), covariance(xs, ys)),
+        "runstats": (looping(runstats.Regression, "model.push(x, y)", xs, ys, read=runstats.Regression.slope), slope),
         "plain": (updating(plain_package().OnlineRegression, xs, ys), slope),
     }
     times = race(contenders | variants | readings, EVENTS)
@@ -109,7 +83,7 @@ def forgetting(xs, ys):
                     true_slope(xs[-size:], ys[-size:]),
                 ),
                 peer: (
-                    updating(lambda size=size: utils.Rolling(stats.Cov, size), xs, ys, lambda window: window.get()),
+                    updating(lambda size=size: utils.Rolling(stats.Cov, size), xs, ys, read=lambda model: model.get()),
                     covariance(xs[-size:], ys[-size:]),
                 ),
                 "decay": (
@@ -127,12 +101,7 @@ def forgetting(xs, ys):
 
 def late_events(xs, ys, duration=100_000):
     def timed(times):
-        def run():
-            model = WindowedRegression(duration=duration)
-            for x, y, at in zip(xs, ys, times, strict=True):
-                model.update(x, y, at=at)
-            return model.slope
-
+        run = looping(lambda: WindowedRegression(duration=duration), "model.update(x, y, at=z)", xs, ys, times)
         inside = [row for row, at in enumerate(times) if at > times[-1] - duration]
         return run, true_slope([xs[row] for row in inside], [ys[row] for row in inside])
 
@@ -149,12 +118,7 @@ def other_models(xs, ys):
     model.update_many(xs, ys)
     interval = model.prediction_interval(50.0)
 
-    def grouped():
-        groups = GroupedRegression()
-        for key, x, y in zip(keys, xs, ys, strict=True):
-            groups.update(key, x, y)
-        return groups.total().slope
-
+    grouped = looping(GroupedRegression, "model.update(z, x, y)", xs, ys, keys, read=lambda model: model.total().slope)
     contenders = {
         "`ExactRegression.update`": (updating(ExactRegression, xs, ys), slope),
         "`GroupedRegression.update`": (grouped, slope),

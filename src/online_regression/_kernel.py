@@ -906,7 +906,7 @@ class AgeingAccumulator(Stream):
             self._lock.release()
 
 
-# Batches
+# Columns
 
 
 def new_doubles(length: int) -> memoryview[float]:
@@ -1127,6 +1127,9 @@ def _small_column(column: Any, name: str) -> Column | None:
     return Column(view) if is_readable(view) and len(view) <= BUFFER_CHUNK else None
 
 
+# Block sums
+
+
 def _sum_block(xs: Any, ys: Any, weights: Any, weighted: bool, count: int, x: float, y: float, slope: float) -> Any:
     """Sum w, dx, e, dx², dx·e and e², where dx is measured from x and e from the line of that slope through (x, y).
 
@@ -1295,6 +1298,9 @@ def summarise(rows: Rows) -> Moments:
     return total
 
 
+# Groups
+
+
 def feed(rows: Rows, states: list[Any], codes: Any) -> None:
     """Push each row to the state that its code names, or leave it out if that is negative. No codes means code 0."""
     are_summaries = codes is not None and len(states) > 0 and type(states[0]) is Moments
@@ -1402,6 +1408,9 @@ class KeyTable:
                 if 2 * self.size > self.mask:
                     self._grow()
             codes[row] = code
+
+
+# Rolling
 
 
 class Roller:
