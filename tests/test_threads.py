@@ -1,10 +1,11 @@
 import sys
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from online_regression import DecayingRegression, GroupedRegression, WindowedRegression
+from online_regression import DecayingRegression, GroupedRegression, WindowedRegression, load, save
 from online_regression._kernel import OBJECT_CHUNK
 from tests.data import UNTIMED, XS, YS, updated
 
@@ -85,6 +86,18 @@ def test_opposed_merges_cannot_deadlock(kind):
     for thread in threads:
         thread.join(60)
     assert not any(thread.is_alive() for thread in threads)
+
+
+def test_the_newest_state_is_the_one_that_stays_saved(tmp_path):
+    model = UNTIMED["online"]()
+
+    def update_and_save():
+        model.update(1, 2)
+        save(model, tmp_path / "model.json")
+
+    for _ in range(25):
+        run_together([update_and_save] * 8, read=lambda: time.sleep(0.001))
+        assert load(tmp_path / "model.json")[0] == model
 
 
 def test_a_window_waits_for_whoever_holds_it():

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import stat
+from _thread import RLock
 from contextlib import suppress
 from typing import Any, NamedTuple
 
@@ -13,6 +14,7 @@ from online_regression._models.grouped import KINDS, GroupedRegression
 from online_regression._state import VERSION, seal, unseal
 
 MOST_NESTING = 100
+_SAVING: dict[tuple[int, int], RLock] = {}  # by process too, since a fork may copy a lock that is held
 
 
 class Checkpoint(NamedTuple):
@@ -43,8 +45,11 @@ def save(model: Mergeable, path: str | os.PathLike[str], position: Any = None, l
         raise TypeError(f"save() takes a model and then a path, not {type(model).__name__}")
     _require_json("position", position)
     _require_json("labels", labels)
-    state = seal({"position": position, "labels": labels, "model": model._fields()})
-    _replace(os.path.realpath(path), json.dumps(state, separators=(",", ":")).encode())
+    target = os.path.realpath(path)
+    # Held from reading the model on, so that one thread cannot put an older state in place of another's newer one.
+    with _SAVING.setdefault((os.getpid(), hash(target) % 64), RLock()):
+        state = seal({"position": position, "labels": labels, "model": model._fields()})
+        _replace(target, json.dumps(state, separators=(",", ":")).encode())
 
 
 def load(path: str | os.PathLike[str]) -> tuple[Any, Any]:
