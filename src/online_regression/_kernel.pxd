@@ -35,7 +35,7 @@ cdef enum:
 cdef double NAN, INF, LEAST, TINY, FLOOR, CEILING, FORGOTTEN
 cdef int64_t MOST_ROWS, LOW_32_BITS
 cdef uint64_t LOW_64_BITS, EXACT_INTEGERS
-cdef Py_ssize_t BLOCK, STRETCH
+cdef Py_ssize_t BLOCK, SLOT, STRETCH
 cdef object ZEROS, NO_LOCK
 cdef dict _LOSSLESS, KINDS
 
@@ -290,9 +290,14 @@ cdef class KeyTable:
 @cython.final
 cdef class Roller:
     cdef Py_ssize_t size, min_n, position
-    cdef Moments head, union
-    cdef list tails
+    cdef Moments head, tail, union
+    cdef object memory
+    cdef double* slots
 
-    @cython.locals(tail=Moments, earlier=Moments)
-    cdef inline int _step(self, Rows rows, Py_ssize_t row, int detail) except -1
+    @cython.locals(i=Py_ssize_t)
+    cdef inline void _store(self, Py_ssize_t index, Moments moments) noexcept
+    @cython.locals(i=Py_ssize_t)
+    cdef inline int _end_lap(self, int detail) except -1
+    @cython.locals(i=Py_ssize_t)
+    cdef inline int _roll(self, Rows rows, double[::1] slopes, double[::1] intercepts, visit, int detail) except -1
     cpdef roll(self, Rows rows, double[::1] slopes, double[::1] intercepts, visit)

@@ -52,6 +52,7 @@ LOW_32_BITS, LOW_64_BITS = 2**32 - 1, 2**64 - 1
 EXACT_INTEGERS = 2**53
 FORGOTTEN = 900.0  # half-lives after which an observation is gone
 BLOCK = 512  # rows summed at a time: few enough for the L1 cache and for plain sums to keep their digits
+SLOT = 9  # floats that `Roller` keeps for each row of its window
 STRETCH = 2**15  # rows sorted by group at a time: few enough for the L2 cache
 BUFFER_CHUNK = 2**18  # rows of a batch taken at a time, where they need not become Python objects
 OBJECT_CHUNK = 2**13
@@ -236,8 +237,8 @@ class Moments:
         g·dx·dy. SSE gains only terms that cannot be negative, so it keeps its digits when the fit is good.
         For a summary of one point this is Welford's update.
 
-        Below the `detail` FULL, `sse` gains all of y's spread, which saves the divisions. At SLOPE the means are left
-        as they were too, so that nothing more can be joined to the result.
+        Below the `detail` FULL, which is for moderate events, `sse` is a plain sum of all y's spread. At SLOPE the means
+        are left as they were too, so that nothing more can be joined to the result.
         """
         total = base.weight + weight
         share = weight / total
@@ -268,7 +269,7 @@ class Moments:
             gain_xy += sxy
         if gain_yy < FLOOR and dy != 0.0:
             sse += LEAST
-        if not total + spread + gain_yy + base.sse + sse < CEILING:
+        if detail == FULL and not total + spread + gain_yy + base.sse + sse < CEILING:
             return False
 
         self.n = base.n + n
@@ -292,6 +293,9 @@ class Moments:
         step = gain_xy + base.sxy_lo
         new = base.sxy + step
         self.sxy, self.sxy_lo = new, (base.sxy - new) + step
+        if detail == LINE:
+            self.sse = base.sse + sse
+            return True
         step = sse + base.sse_lo
         new = base.sse + step
         self.sse, self.sse_lo = new, (base.sse - new) + step
@@ -301,14 +305,16 @@ class Moments:
         if light.n == 0:
             self.assign(heavy)
             return True
+        if detail == FULL and heavy.n > MOST_ROWS - light.n:
+            return False
         doubt = heavy.sse_doubt + light.sse_doubt
-        if heavy.n > MOST_ROWS - light.n or not self._join(
+        joined = self._join(
             heavy, light.n, light.weight, light.x, light.x_lo, light.y, light.y_lo, light.sxx, light.sxy, light.sse,
             detail,
-        ):  # fmt: skip
-            return False
-        self.sse_doubt = doubt
-        return True
+        )  # fmt: skip
+        if joined and detail == FULL:
+            self.sse_doubt = doubt
+        return joined
 
     def become_union(self, first: Moments, second: Moments, detail: int) -> bool:
         """Become the summary of both, either of which may be this one. False, with nothing changed, on overflow."""
@@ -364,7 +370,7 @@ class Moments:
         return self.ss_model() + self.sse
 
     def slope(self) -> float:
-        if self.sxx < FLOOR or (0.0 < self.sse < FLOOR and self.ss_model() < FLOOR):
+        if self.sxx < FLOOR or (self.sse < FLOOR and self.sse > 0.0 and self.ss_model() < FLOOR):
             return NAN
         slope = self.sxy / self.sxx
         return slope if abs(slope) < INF else NAN
@@ -1416,53 +1422,72 @@ class KeyTable:
 class Roller:
     """The fit over the last `size` rows, row by row.
 
-    Rows are taken in laps of `size`. `head` covers this lap so far, and `tails[i]` the last lap from its row i on.
+    Rows are taken in laps of `size`. `head` covers this lap so far. Up to `position`, `slots` holds this lap's rows;
+    from there on, slot i holds the summary of the last lap from its row i on. A slot is what `Moments.set` takes.
     """
 
     def __init__(self, size: int, min_n: int) -> None:
         self.size, self.min_n, self.position = size, min_n, 0
-        self.head, self.union = Moments(), Moments()
-        self.tails: list[Moments] = []
+        self.head, self.tail, self.union = Moments(), Moments(), Moments()
+        self.memory = new_doubles(0)
 
-    def _step(self, rows: Rows, row: int, detail: int) -> None:
+    def _store(self, index: int, moments: Moments) -> None:
+        slots, i = self.slots, SLOT * index
+        slots[i], slots[i + 1], slots[i + 2], slots[i + 3] = moments.n, moments.weight, moments.x, moments.x_lo
+        slots[i + 4], slots[i + 5], slots[i + 6], slots[i + 7] = moments.y, moments.y_lo, moments.sxx, moments.sxy
+        slots[i + 8] = moments.sse
+
+    def _end_lap(self, detail: int) -> None:
+        slots, tail = self.slots, self.tail
+        tail.clear()
+        for index in range(self.size - 1, 0, -1):
+            i = SLOT * index
+            tail.add(slots[i + 2], slots[i + 3], slots[i + 4], slots[i + 5], slots[i + 1], detail)
+            self._store(index, tail)
+        self.head.clear()
+        self.position = 0
+
+    def _roll(self, rows: Rows, slopes: Any, intercepts: Any, visit: Any, detail: int) -> None:
+        slots, head, tail, union = self.slots, self.head, self.tail, self.union
         kept = FULL if detail == FULL else LINE
-        if self.position == len(self.tails):
-            self.tails.append(self.head.copy())
-        tail = cython.cast("Moments", self.tails[self.position])
-        if rows.is_usable(row):
-            if not _is_moderate(rows):
-                raise rows.error(row)
-            tail.set_point(rows)
-            self.head.add(rows.x, rows.x_lo, rows.y, rows.y_lo, rows.weight, kept)
-        else:
-            tail.clear()
-        self.position += 1
-        if self.position < len(self.tails):
-            self.union.become_union(self.head, cython.cast("Moments", self.tails[self.position]), detail)
-        else:
-            self.union.assign(self.head)
-        if self.position == self.size:
-            for i in range(self.size - 2, 0, -1):
-                earlier = cython.cast("Moments", self.tails[i])
-                earlier.become_union(tail, earlier, kept)
-                tail = earlier
-            self.head.clear()
-            self.position = 0
+        for row in range(rows.length):
+            i = SLOT * self.position
+            if rows.is_usable(row):
+                if not _is_moderate(rows):
+                    raise rows.error(row)
+                slots[i + 1], slots[i + 2], slots[i + 3] = rows.weight, rows.x, rows.x_lo
+                slots[i + 4], slots[i + 5] = rows.y, rows.y_lo
+                head.add(rows.x, rows.x_lo, rows.y, rows.y_lo, rows.weight, kept)
+            else:
+                slots[i + 1] = 0.0
+            i += SLOT
+            tail.set(
+                int(slots[i]), slots[i + 1], slots[i + 2],
+                slots[i + 3], slots[i + 4], slots[i + 5], slots[i + 6], slots[i + 7], slots[i + 8],
+            )  # fmt: skip
+            union.become_union(head, tail, detail)
+            if union.n >= self.min_n:
+                if slopes is not None:
+                    slopes[row] = union.slope()
+                if detail != SLOPE and intercepts is not None:
+                    intercepts[row] = union.intercept()
+                if detail == FULL:
+                    visit(row, plain_basis(union))
+            self.position += 1
+            if self.position == self.size:
+                self._end_lap(kept)
 
     def roll(self, rows: Rows, slopes: Any, intercepts: Any, visit: Callable[[int, Basis], None] | None) -> None:
         """Write what is asked for, in the rows whose window holds `min_n` observations."""
-        for row in range(rows.length):
-            # Three calls, so that the compiler makes a step for each.
-            if visit is not None:
-                self._step(rows, row, FULL)
-            elif intercepts is not None:
-                self._step(rows, row, LINE)
-            else:
-                self._step(rows, row, SLOPE)
-            if self.union.n >= self.min_n:
-                if slopes is not None:
-                    slopes[row] = self.union.slope()
-                if intercepts is not None:
-                    intercepts[row] = self.union.intercept()
-                if visit is not None:
-                    visit(row, plain_basis(self.union))
+        # The slot after the last is always empty, and so are all that no lap has reached.
+        if len(self.memory) < SLOT * (min(self.size, self.position + rows.length) + 1):
+            larger = new_doubles(SLOT * (min(self.size, 2 * self.position + rows.length) + 1))
+            larger[: len(self.memory)] = self.memory
+            self.memory, self.slots = larger, cython.cast("double*", _address(larger))
+        # Three calls, so that the compiler makes a loop for each.
+        if visit is not None:
+            self._roll(rows, slopes, intercepts, visit, FULL)
+        elif intercepts is not None:
+            self._roll(rows, slopes, intercepts, visit, LINE)
+        else:
+            self._roll(rows, slopes, intercepts, visit, SLOPE)
