@@ -52,7 +52,7 @@ class Tail:
                 with open_source(self.source) as file:
                     growing = self.follow and not packing(file)
                     blocks = self._growing_blocks(file) if growing else unpacked_blocks(file)
-                    yield from self._rows(self._unread(as_utf8(blocks, self.options.encoding)))
+                    yield from self._rows(self._unread(as_utf8(blocks, self.options.encoding, self.source.name)))
                 if not growing:
                     return
             except _Replaced:

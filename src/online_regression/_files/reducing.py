@@ -105,7 +105,7 @@ def _text_parts(job: Job, workers: Workers, source: Source, file: BufferedReader
     if source.path and source.size and job.options.encoding == "utf-8" and not packing(file):
         text = splitting.FileText(file, source.path, source.size)
     else:
-        text = splitting.StreamText(as_utf8(unpacked_blocks(file), job.options.encoding))
+        text = splitting.StreamText(as_utf8(unpacked_blocks(file), job.options.encoding, source.name))
     head = splitting.head(text)
     table, start = find_table(head, source.name, job.options)
 

@@ -4,12 +4,12 @@ import codecs
 import os
 import re
 import stat
-import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from importlib import import_module
 from io import BufferedReader
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from online_regression._errors import InputError
 from online_regression._files.faults import Fault
@@ -43,7 +43,8 @@ def source_at(name: str) -> Source:
         return Source("standard input", None, None)
     with _reporting(name):
         status = os.stat(name)
-    is_file = stat.S_ISREG(status.st_mode) and status.st_size and not name.startswith("/dev/std")
+    is_descriptor = name.startswith(("/dev/std", "/dev/fd/", "/proc/self/"))  # which a worker does not share
+    is_file = stat.S_ISREG(status.st_mode) and status.st_size and not is_descriptor
     return Source(name, os.path.join(os.getcwd(), name), status.st_size if is_file else None)
 
 
@@ -79,7 +80,7 @@ def _reporting(name: str) -> Iterator[None]:
 
 def open_source(source: Source) -> BufferedReader:
     with _reporting(source.name):
-        return open(sys.stdin.fileno(), "rb", closefd=False) if source.path is None else open(source.path, "rb")
+        return open(0, "rb", closefd=False) if source.path is None else open(source.path, "rb")
 
 
 def packing(file: BufferedReader) -> str | None:
@@ -95,15 +96,36 @@ def unpacked_blocks(file: BufferedReader) -> Iterator[bytes]:
     module = packing(file)
     if module == "parquet":
         raise Fault("Parquet is read only by fit, and from a file, not a pipe")
-    stream = import_module(module).open(file) if module else file
     try:
-        while block := stream.read1(BLOCK_BYTES):
-            yield block
+        if module in ("bz2", "lzma"):
+            yield from filter(None, _members(file, getattr(import_module(module), f"{module.upper()}Decompressor")))
+        else:
+            yield from _blocks(import_module(module).open(file) if module else file)
     except Exception as error:  # each decompressor has exceptions of its own
         raise Fault(f"the file is damaged or cut short ({error})") from error
 
 
-def as_utf8(blocks: Iterator[bytes], encoding: str) -> Iterator[bytes]:
+def _blocks(stream: BufferedReader) -> Iterator[bytes]:
+    return iter(partial(stream.read1, BLOCK_BYTES), b"")
+
+
+def _members(file: BufferedReader, decompressor: Callable[[], Any]) -> Iterator[bytes]:
+    """Unlike bz2.open and lzma.open, this does not take padding or a damaged later member for the end of the file."""
+    member = None
+    for data in _blocks(file):
+        while member or (data := data.lstrip(b"\0")):
+            member = member or decompressor()
+            yield member.decompress(data, BLOCK_BYTES)
+            data = member.unused_data
+            if member.eof:
+                member = None
+            elif member.needs_input:
+                break
+    if member:
+        raise EOFError("it ends before the end-of-stream marker")
+
+
+def as_utf8(blocks: Iterator[bytes], encoding: str, name: str) -> Iterator[bytes]:
     """Recode the stream, so that everything after this can cut it at line-end bytes."""
     if encoding == "utf-8":
         yield from blocks
@@ -116,4 +138,5 @@ def as_utf8(blocks: Iterator[bytes], encoding: str) -> Iterator[bytes]:
     except UnicodeError as error:
         if isinstance(error, UnicodeDecodeError):
             lines += error.object[: error.start].count(b"\n")
-        raise Fault(f"the text is not {encoding}; name the file's encoding with --encoding", lines) from error
+        reason = f"the text is not {encoding}; name the file's encoding with --encoding"
+        raise Fault(reason, lines).located(name) from error
