@@ -9,7 +9,16 @@ from operator import itemgetter
 from typing import Any
 
 from online_regression._files import splitting
-from online_regression._files.faults import MAX_LINE_BYTES, Doubt, Fault, decoded, garbled, is_garbled, quoted
+from online_regression._files.faults import (
+    MAX_COLUMNS,
+    MAX_LINE_BYTES,
+    Doubt,
+    Fault,
+    decoded,
+    garbled,
+    is_garbled,
+    quoted,
+)
 from online_regression._files.layout import BATCH_ROWS, Layout, Record, matches, positions_of
 from online_regression._files.options import Options
 
@@ -59,6 +68,7 @@ def find_header(lines: list[bytes], options: Options) -> tuple[Layout, int]:
             _check_text(lines, options.skip, number + length)
             positions = positions_of(options.columns, header, number)
             layout = Layout([header[p].strip() for p in positions], header, delimiter, positions, len(row))
+            _check_not_data(header, number)
             _check_no_data_above(lines, [other for other in others if other < number], layout)
             return layout, number + length
         rank = (found, number in others and delimiter != " " and len(header) > 1, len(header) * (number in above[:1]))
@@ -92,9 +102,12 @@ def _row_at(lines: list[bytes], number: int, delimiter: str, names: Sequence[str
         first = first.removeprefix(b"#")
     rows = _parse(b"".join([first, *lines[number + 1 : number + 50]]) if b'"' in first else first, delimiter)
     try:
-        return next(rows, []), rows.line_num
+        row: list[str] = next(rows, [])
     except csv.Error:
         return [], 1
+    if len(row) > MAX_COLUMNS:
+        raise Fault(f"the row has more than the limit of {MAX_COLUMNS:,} columns", number)
+    return row, rows.line_num
 
 
 def _without_trailing_blanks(row: list[str]) -> list[str]:
@@ -116,6 +129,14 @@ def _check_text(lines: list[bytes], start: int, stop: int) -> None:
             raise garbled(text, number)
 
 
+def _check_not_data(header: list[str], number: int) -> None:
+    """Columns asked for as 1 and 2 are found in any row that holds those numbers. 0, 1, 2 is what pandas writes."""
+    names = [name.strip() for name in header if name.strip()]
+    if all(re.fullmatch(r"[-+.,0-9]+", name) for name in names) and names != list(map(str, range(len(names)))):
+        advice = "give columns by number with --no-header, and pass over any header with --skip"
+        raise Fault(f"this row has the wanted names, but it looks like data; {advice}", number)
+
+
 def _check_no_data_above(lines: list[bytes], numbers: list[int], layout: Layout) -> None:
     for number in numbers:
         row, _ = _row_at(lines, number, layout.delimiter or "")
@@ -132,15 +153,11 @@ def batches(data: bytes, layout: Layout, is_last: bool) -> Iterator[list[Sequenc
         raise Doubt
     parser = _parse(data, layout.delimiter or "", "strict")
     getters = [itemgetter(position) for position in layout.positions]
-    width = len(layout.header)
+    width, may_be_cut = len(layout.header), is_last and ends_abruptly(data)
     try:
         while rows := list(islice(parser, BATCH_ROWS)):
             if set(map(len, rows)) != {width}:
-                rows = [
-                    _fitted(row, layout, may_be_cut=is_last and ends_abruptly(data))
-                    for row in rows
-                    if not _is_blank(row)
-                ]
+                rows = [_fitted(row, layout, may_be_cut) for row in rows if not _is_blank(row)]
             columns: list[Sequence[str]] = [list(map(getter, rows)) for getter in getters]
             if not all(map(str.strip, columns[0])):
                 rows = [row for row, cell in zip(rows, columns[0], strict=True) if cell.strip() or not _is_blank(row)]

@@ -4,6 +4,7 @@ from online_regression._errors import InputError
 from online_regression._text import printable
 
 MAX_LINE_BYTES = 16 << 20
+MAX_COLUMNS = 100_000
 MAX_NESTING = 100
 MAX_GROUPS = 1_000_000
 MAX_KEY_LENGTH = 1000

@@ -56,7 +56,7 @@ def fit_files(
     jobs: int | None = None,
     executor: Executor | None = None,
     **reading: Unpack[ReadingOptions],
-) -> FileResult[GroupedRegression]: ...
+) -> FileResult[GroupedRegression[OnlineRegression]]: ...
 def fit_files(
     paths: Path | Iterable[Path],
     x: str | int,

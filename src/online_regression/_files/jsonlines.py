@@ -1,4 +1,4 @@
-"""JSON Lines, parsed by the standard library's json. Numbers stay text, so cells mean what they do in any other file."""
+"""JSON Lines, parsed by the standard library's json. Numbers stay text, so cells mean what they do in any file."""
 
 import json
 from collections.abc import Iterator, Sequence

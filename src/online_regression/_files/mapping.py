@@ -1,4 +1,4 @@
-"""The map step: from one part of a file to a shard. These functions may run in another process or on another machine."""
+"""The map step: from one part of a file to a shard. These functions may run in another process or machine."""
 
 from contextlib import suppress
 from functools import cache

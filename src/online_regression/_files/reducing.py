@@ -92,7 +92,7 @@ def fit_source(job: Job, workers: Workers, source: Source, report: Callable[[int
                         report(position, total.rows_read)
             if total.rows_used:
                 total.units = table.units
-            else:
+            if not total.rows_used or (job.options.by is not None and list(total.model) == [""]):
                 table.check_columns()
         except Fault as fault:
             if not (isinstance(fault, Empty) and job.options.skip_bad):

@@ -13,6 +13,7 @@ from online_regression._files.cells import Keys, Numbers, Times, decimal_mark_sh
 from online_regression._files.faults import MAX_LINE_BYTES, Fault, check_line_lengths
 from online_regression._files.layout import Layout, Record, positions_of
 from online_regression._files.options import Options
+from online_regression._files.splitting import HEAD_BYTES
 
 SAMPLE_ROWS = 1000
 
@@ -54,7 +55,8 @@ class Table:
         return [values[start :: len(self.readers)] for start in range(len(self.readers))]
 
     def records(self, data: bytes, is_last: bool) -> Iterator[Record]:
-        return (delimited if self.layout.delimiter else jsonlines).records(data, self.layout, is_last)
+        records = delimited.records if self.layout.delimiter else jsonlines.records
+        return records(data, self.layout, is_last)
 
     def values(self, cells: Sequence[str] | Fault) -> list[Any]:
         if isinstance(cells, Fault):
@@ -104,8 +106,11 @@ def find_table(head: bytes, name: str, options: Options) -> tuple[Table, int]:
     text = head.removeprefix(BOM_UTF8)
     lines = text.splitlines(keepends=True)
     start = b"".join(lines[options.skip :]).lstrip()
+    if not start and len(head) > HEAD_BYTES:
+        raise Fault(f"the table does not begin within the limit of the first {HEAD_BYTES >> 10} KiB")
     if not start:
-        raise Empty("there is nothing below the lines that --skip passes over" if options.skip else "the file is empty")
+        reason = "there is nothing below the lines that --skip passes over" if options.skip else "the file is empty"
+        raise Empty(f"{reason} (with --skip-bad, fit passes over such files)")
     may_be_json = not (options.delimiter or options.no_header)
     if may_be_json and re.match(rb"\[\s*\{", start):
         raise Fault("this is one JSON array, not JSON Lines; write one object a line, as jq -c '.[]' does")
