@@ -67,15 +67,17 @@ class Tail:
 
     def _growing_blocks(self, file: BufferedReader) -> Iterator[bytes]:
         """Blocks until another file takes this one's name, with an empty one whenever there is nothing new."""
-        recent = b""
+        raw: Any = file.raw  # a buffer would answer with what the file used to hold
+        start, recent = 0, b""
         is_rotated = False
         while True:
             # Reading the last bytes again shows a truncation even if the file has since grown back.
-            file.raw.seek(max(0, file.raw.tell() - len(recent)) if recent else 0)
-            data = file.raw.read(len(recent) + BLOCK_BYTES) or b""
+            raw.seek(start)
+            data = raw.read(len(recent) + BLOCK_BYTES) or b""
             if not data.startswith(recent):
                 raise _Replaced
-            block, recent = data[len(recent) :], data[-4096:]
+            block, recent = data[len(recent) :], data[-TAIL_BYTES:]
+            start += len(data) - len(recent)
             if is_rotated and not block:
                 return
             yield block
@@ -115,8 +117,10 @@ class Tail:
             if ready:
                 held = yield from self._take(held, ready, is_last=False)
         if not has_begun:
+            if self.follow and not held.strip():
+                return  # a log that was rotated before anything was written to it
             held = self._pass(held, self._find_start(held, is_last=True) or 0)
-        ready = whole_lines(held)
+        ready = whole_lines(held) if self.is_file else len(held)
         held = yield from self._take(held, ready, is_last=ready == len(held))
         if held:  # a last line with no end may yet grow, so no position covers it
             yield from self._values(held, is_last=True)
@@ -147,8 +151,10 @@ class Tail:
     def _find_start(self, head: bytes, is_last: bool) -> int | None:
         """Where the rows start, or None if more must arrive to tell."""
         lines = [line for line in head.splitlines(keepends=True)[self.options.skip :] if line.strip()[:1] not in b"#"]
-        if self.table and not self.options.skip and lines and _has_values(self.table, lines[0]):
-            return 0  # a rotated log that goes on without its header
+        if self.table and not self.options.skip:
+            strict = Table(self.table.layout, self.options._replace(skip_bad=False))  # to which a header is wrong
+            if _has_values(strict, b"".join(lines)):
+                return 0  # a rotated log that goes on without its header
         can_wait = not is_last and len(head) < HEAD_BYTES
         try:
             table, start = find_table(head, self.source.name, self.options)
@@ -172,7 +178,7 @@ class Tail:
 
 
 def _has_values(table: Table, data: bytes) -> bool | None:
-    """Whether any row is complete. None if one is wrong."""
+    """Whether any row is complete. None if a wrong one comes first."""
     try:
         return any(None not in values for values in Rows(table).of_text(data, is_last=False))
     except Fault:
