@@ -3,6 +3,7 @@
 import argparse
 import io
 import os
+import re
 import sys
 from collections.abc import Sequence
 
@@ -31,11 +32,11 @@ def main(argv: Sequence[str] | None = None) -> int:
         try:
             arguments.run(arguments)
         finally:
-            sys.stdout.flush()
+            _flush()
     except UsageError as error:
         arguments.parser.error(str(error))
     except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Python flushes once more as it exits
+        pass
     except (Failure, InputError, StateError) as error:
         note(str(error))
         return 1
@@ -45,6 +46,15 @@ def main(argv: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         return 130
     return 0
+
+
+def _flush() -> None:
+    try:
+        sys.stdout.flush()
+    except OSError as error:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Python flushes once more as it exits
+        if not isinstance(error, BrokenPipeError):
+            raise
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -59,6 +69,7 @@ def _parser() -> argparse.ArgumentParser:
         command = commands.add_parser(
             name, help=summary, description=summary, epilog=examples, formatter_class=formatter
         )
+        command._negative_number_matcher = re.compile(r"-\.?\d")  # or argparse takes -1e3 for an option
         module.add_arguments(command)
         command.add_argument("--json", action="store_true", help="print JSON, one object a line")
         command.set_defaults(run=module.run, parser=command)

@@ -11,7 +11,7 @@ from argparse import ArgumentParser, Namespace
 
 from online_regression._cli.arguments import UsageError, add_columns, add_reading_options, count, options_of
 from online_regression._cli.labels import Labels, save_labelled
-from online_regression._cli.output import Failure, note, print_model, require_line, row_counts
+from online_regression._cli.output import Failure, has_line, note, print_model, require_line, row_counts
 from online_regression._cli.progress import ProgressBar
 from online_regression._files.fitting import fit_paths, result_of
 
@@ -43,8 +43,11 @@ def run(arguments: Namespace) -> None:
         total = fit_paths(arguments.files, options, arguments.jobs, sample_size=sample_size, progress=bar.update)
     result, labels = result_of(total), Labels.of(options, total.units)
 
+    # Files come first, since a closed pipe ends the command.
     if arguments.save:
         save_labelled(result.model, arguments.save, labels)
+    if arguments.plot and has_line(result.model):
+        draw(result.model, total.sample, labels, arguments.plot)
     print_model(result.model, labels.axes, labels.by, arguments.json)
     counts = row_counts(result.rows_read, result.rows_skipped, result.rows_bad)
     if not arguments.json:
@@ -53,5 +56,3 @@ def run(arguments: Namespace) -> None:
         note(counts)
     if arguments.plot or not arguments.save:
         require_line(result.model)
-    if arguments.plot:
-        draw(result.model, total.sample, labels, arguments.plot)

@@ -52,7 +52,7 @@ def save_labelled(model: Any, path: str, labels: Labels, position: Any = None) -
     try:
         save(model, path, position=position, labels=labels._asdict())
     except OSError as error:
-        raise Failure(f"{path}: cannot save the state: {error.strerror}") from error
+        raise Failure(f"{path}: cannot save the state: {error.strerror or error}") from error
 
 
 def load_labelled(path: str) -> tuple[Any, Labels, Any]:

@@ -3,7 +3,7 @@
 import json
 import math
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from online_regression._text import printable
@@ -64,11 +64,18 @@ def print_model(model: Any, axes: tuple[str, str], by: str | None, as_json: bool
         print(model.summary(x=axes[0], y=axes[1]))
 
 
+def _fits(model: Any) -> Iterable[Any]:
+    return model.values() if isinstance(model, Mapping) else [model]
+
+
+def has_line(model: Any) -> bool:
+    return not all(math.isnan(fit.slope) for fit in _fits(model))
+
+
 def require_line(model: Any) -> None:
-    fits = model.values() if isinstance(model, Mapping) else [model]
-    if all(math.isnan(fit.slope) for fit in fits):
+    if not has_line(model):
         where = " in any group" if isinstance(model, Mapping) else ""
-        reason = "x does not vary" if any(fit.n > 1 for fit in fits) else "there are fewer than two usable rows"
+        reason = "x does not vary" if any(fit.n > 1 for fit in _fits(model)) else "there are fewer than two usable rows"
         raise Failure(f"no line to report{where}: {reason}")
 
 

@@ -5,7 +5,6 @@ examples:
   online-regression predict trend.json 2027-01-01
 """
 
-import re
 from argparse import ArgumentParser, Namespace
 from contextlib import suppress
 from typing import Any
@@ -23,13 +22,12 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("xs", nargs="+", metavar="X", help="a number, or a date if x was a date")
     level = between(0, 1, float, "a number between 0 and 1")
     parser.add_argument("--level", type=level, default=0.95, help="the intervals' confidence level (default: 0.95)")
-    parser._negative_number_matcher = re.compile(r"-\.?\d")  # or argparse takes -1e3 for an option
 
 
 def run(arguments: Namespace) -> None:
     model, labels, _ = load_labelled(arguments.state)
-    xs = [(text, _value(text, labels)) for text in arguments.xs]
     require_line(model)
+    xs = [(text, _value(text, labels)) for text in arguments.xs]
     rows = []
     for key, fit in groups_of(model):
         for text, x in xs:
