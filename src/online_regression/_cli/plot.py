@@ -16,6 +16,7 @@ from online_regression._files.shards import Point
 from online_regression._text import printable
 
 MAX_PANELS = 12
+_FIRST_DAY, _LAST_DAY = -719_162, 2_932_896.99  # matplotlib's calendar runs from the year 1 to 9999
 _LINE, _POINTS, _GUIDE = "#c2410c", "#1f5f99", "#555555"
 _STYLE: Any = {
     "text.parse_math": False,  # names from a file are plain text, dollar signs and all
@@ -42,10 +43,10 @@ def draw(model: Any, sample: Sequence[Point], labels: Labels, path: str) -> None
             row, column = divmod(index, columns)
             above = figure.add_subplot(grid[2 * row, column])
             below = figure.add_subplot(grid[2 * row + 1, column], sharex=above)
-            points = [(x, y) for _, x, y, _, its_key in sample if key in (None, its_key)]
+            points = [(x, y) for _, x, y, its_key in sample if key in (None, its_key)]
             _draw_panel(above, below, fit, points, labels)
             above.set_title(_title(fit, len(points), key, labels))
-        entries = {axes_label: handle for axes in figure.axes for handle, axes_label in _legend_of(axes)}
+        entries = {name: handle for axes in figure.axes for handle, name in _legend_of(axes)}
         figure.legend(entries.values(), entries.keys(), loc="outside lower center", ncols=4, frameon=False)
         if len(panels) < len(groups):
             figure.suptitle(f"The {len(panels)} largest of {len(groups):,} groups")
@@ -63,12 +64,12 @@ def _title(fit: Any, points: int, key: str | None, labels: Labels) -> str:
     return f"{heading}slope {shown(fit.slope, 4)}{per},  r² {shown(fit.r_squared, 3)},  n {fit.n:,}{sampled}"
 
 
-def _draw_panel(above: Any, below: Any, fit: Any, points: list[tuple[float, float]], labels: Labels) -> None:
+def _draw_panel(above: Any, below: Any, fit: Any, points: list[tuple[Any, Any]], labels: Labels) -> None:
     def placed(xs: Sequence[float]) -> list[float]:
         """Matplotlib counts dates in days."""
         return [x * SECONDS_PER[labels.x_unit] / 86_400 for x in xs] if labels.x_unit else list(xs)
 
-    xs, ys = [x for x, _ in points], [y for _, y in points]
+    xs, ys = [float(x) for x, _ in points], [float(y) for _, y in points]
     dots = {"s": 22 if len(points) < 100 else 6, "alpha": 0.85 if len(points) < 100 else 0.5, "color": _POINTS}
     above.scatter(placed(xs), ys, linewidths=0, zorder=3, **dots)
     below.scatter(placed(xs), [fit.residual(x, y) for x, y in points], linewidths=0, zorder=3, **dots)
@@ -83,7 +84,10 @@ def _draw_panel(above: Any, below: Any, fit: Any, points: list[tuple[float, floa
         for interval, alpha, name in bands:
             lows, highs = zip(*(interval(x, 0.95) for x in steps), strict=True)
             above.fill_between(placed(steps), lows, highs, color=_LINE, alpha=alpha, linewidth=0, label=name)
+    below.margins(y=0.15)
     if labels.x_unit:
+        left, right = below.get_xlim()
+        below.set_xlim(max(left, _FIRST_DAY), min(right, _LAST_DAY))
         locator = dates.AutoDateLocator()
         below.xaxis.set(major_locator=locator, major_formatter=dates.ConciseDateFormatter(locator))
     above.tick_params(labelbottom=False)

@@ -10,7 +10,7 @@ from online_regression import GroupedRegression, OnlineRegression
 from online_regression._files.faults import MAX_GROUPS, MIXED_KINDS, Fault
 from online_regression._files.options import SECONDS_PER, Options
 
-Point = tuple[float, float, float, float, str]  # a random rank, x, y, weight and key
+Point = tuple[float, Any, Any, str]  # a random rank, then x and y with all their digits, and the key
 
 
 class Shard:
@@ -38,7 +38,7 @@ class Shard:
             per_x, per_y = (SECONDS_PER[unit] * 10**9 if unit else 1 for unit in self.units)
             for model in self.models:
                 model._divide(per_x, per_y)
-            self.sample = [(rank, x / per_x, y / per_y, weight, key) for rank, x, y, weight, key in self.sample]
+            self.sample = [(rank, _over(x, per_x), _over(y, per_y), key) for rank, x, y, key in self.sample]
 
     def add_columns(self, columns: Sequence[Any], seed: str) -> None:
         """Take lists or Arrow arrays, in the order of `Options.columns`."""
@@ -83,10 +83,15 @@ class Shard:
         rank = 0.0
         for index, values in enumerate(zip(*drawn, strict=True)):
             rank += random.expovariate(length - index)  # the next lowest of `length` exponential ranks
-            numbers = values[0], values[1], 1.0 if self.options.weight is None else values[2]
-            x, y, weight = (math.nan if number is None else float(number) for number in numbers)
-            if weight > 0 and not math.isnan(x + y):
-                yield rank, x, y, weight, "" if self.options.by is None else values[-1]
+            x, y, weight = values[0], values[1], 1 if self.options.weight is None else values[2]
+            if weight and not any(number is None or math.isnan(number) for number in (x, y, weight)):
+                yield rank, x, y, "" if self.options.by is None else values[-1]
+
+
+def _over(value: Any, divisor: int) -> Any:
+    from fractions import Fraction
+
+    return Fraction(value) / divisor
 
 
 def _too_large() -> Fault:
