@@ -1,7 +1,7 @@
 """Fast reading of text with pyarrow.
 
 Arrow's parsers are more lenient than the default reader in places. Text in which that could matter raises a ValueError,
-as does text that Arrow refuses, and the default reader takes over. So rows, results and errors are the same either way.
+as does text that Arrow refuses, and the default reader takes over. So rows, values and errors are the same either way.
 """
 
 import re
@@ -130,8 +130,7 @@ def converted(column: Any, reader: Numbers | Times | Keys) -> Any:
         return _keys(column, reader)
     if isinstance(reader, Times):
         return _nanoseconds(column, reader)
-    if reader.missing_values:
-        column = _without(column, list(reader.missing_values))
+    column = without(column, list(reader.missing_values))
     if reader.is_weight and (pc.min(column).as_py() or 0) < 0:
         raise Doubt
     return column
@@ -146,7 +145,7 @@ def _keys(column: Any, reader: Keys) -> Any:
 
 def _nanoseconds(column: Any, reader: Times) -> Any:
     if pa.types.is_string(column.type):
-        column = _without(column, list(reader.missing))
+        column = without(column, list(reader.missing))
         earliest, latest = pc.min_max(column).as_py().values()
         if reader.format or earliest is None or earliest < "1678" or latest >= "2262":  # the span of 64 bits
             raise Doubt
@@ -154,13 +153,17 @@ def _nanoseconds(column: Any, reader: Times) -> Any:
     return column.cast(pa.timestamp("ns", getattr(column.type, "tz", None))).cast(pa.int64())
 
 
-def _without(column: Any, values: list[Any]) -> Any:
+def without(column: Any, values: list[Any]) -> Any:
     """The column with nulls in place of these values."""
+    if not values:
+        return column
     if pa.types.is_string(column.type):
         found = pc.is_in(column, pa.array(values, pa.string()))
-    elif any(abs(value) >= EXACT_FLOATS for value in values):
+    elif not pa.types.is_floating(column.type) and any(abs(value) >= EXACT_FLOATS for value in values):
         raise Doubt
     else:
-        floats = column.cast(pa.float64(), safe=False)
-        found = pc.is_in(floats, pa.array(values + [-0.0, 0.0] * (0 in values), pa.float64()))
+        # A column of floats holds only its nearest value to one such as -999.9.
+        kind = pa.float32() if pa.types.is_float32(column.type) else pa.float64()
+        floats = [*map(float, values), *[-0.0, 0.0] * (0 in values)]
+        found = pc.is_in(column.cast(kind, safe=False), pa.array(floats, kind))
     return pc.if_else(found, pa.nulls(len(column), column.type), column) if pc.any(found).as_py() else column

@@ -5,11 +5,12 @@ from contextlib import contextmanager
 from typing import Any
 
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from online_regression._files.arrow import converted
+from online_regression._files.arrow import converted, without
 from online_regression._files.cells import Keys, Numbers, Times
-from online_regression._files.faults import Doubt, Fault
+from online_regression._files.faults import MAX_MAGNITUDE, Doubt, Fault
 from online_regression._files.layout import Layout, positions_of
 from online_regression._files.options import Options
 from online_regression._files.table import SAMPLE_ROWS, Table, decide_cells
@@ -36,9 +37,7 @@ def find_table(path: str, options: Options) -> tuple[Table, list[list[int]]]:
             if pa.types.is_nested(kind := schema.field(name).type):
                 raise Fault(f"the values are of type {kind}, not numbers, dates or text", column=name)
         first = next(file.iter_batches(SAMPLE_ROWS, columns=names, use_threads=False), None)
-        sample = (
-            [] if first is None else text_rows([first.slice(0, SAMPLE_ROWS)[name] for name in names], options.decimal)
-        )
+        sample = [] if first is None else text_rows([first[name] for name in names], options.decimal)
         dated = [_is_time(schema.field(name).type) for name in names[:2]]
         runs: list[list[int]] = []
         rows = TASK_ROWS
@@ -56,7 +55,23 @@ def find_table(path: str, options: Options) -> tuple[Table, list[list[int]]]:
 def batches(path: str, table: Table, groups: list[int]) -> Iterator[list[Any]]:
     with _opened(path) as file:
         for batch in file.iter_batches(BATCH_ROWS, groups, list(table.layout.names), use_threads=False):
-            yield [batch[name] for name in table.layout.names]
+            yield [
+                _plain(batch[name], name, reader)
+                for name, reader in zip(table.layout.names, table.readers, strict=True)
+            ]
+
+
+def _plain(column: Any, name: str, reader: Numbers | Times | Keys) -> Any:
+    """The column, in a form that both `typed_columns` and `text_rows` read alike."""
+    kind = column.type
+    if pa.types.is_floating(kind) and isinstance(reader, Numbers):
+        return without(column.cast(pa.float32()) if pa.types.is_float16(kind) else column, list(reader.missing_values))
+    if isinstance(reader, Keys) or not (_is_number(kind) or _is_time(kind)):
+        try:
+            return _as_text(column)
+        except pa.ArrowInvalid:
+            raise Fault("the values are not numbers, dates or UTF-8 text", column=name) from None
+    return column
 
 
 def typed_columns(batch: list[Any], table: Table) -> list[Any]:
@@ -67,9 +82,10 @@ def typed_columns(batch: list[Any], table: Table) -> list[Any]:
 def _typed(column: Any, reader: Numbers | Times | Keys) -> Any:
     kind = column.type
     if isinstance(reader, Keys):
-        return converted(_as_text(column), reader)
-    is_number = pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_decimal(kind)
-    if pa.types.is_float16(kind) or not (_is_time(kind) if isinstance(reader, Times) else is_number):
+        return converted(column, reader)
+    if not (_is_time(kind) if isinstance(reader, Times) else _is_number(kind)):
+        raise Doubt
+    if pa.types.is_float64(kind) and (pc.max(pc.abs(column)).as_py() or 0) > MAX_MAGNITUDE:
         raise Doubt
     return converted(column, reader)
 
@@ -89,6 +105,10 @@ def _as_text(column: Any) -> Any:
     if pa.types.is_timestamp(column.type):
         column = column.cast(pa.timestamp(column.type.unit))  # as UTC
     return column.cast(pa.string())
+
+
+def _is_number(kind: Any) -> bool:
+    return bool(pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_decimal(kind))
 
 
 def _is_time(kind: Any) -> bool:
