@@ -1,5 +1,6 @@
 """The map step: from one part of a file to a shard. These functions may run in another process or machine."""
 
+from _thread import allocate_lock
 from contextlib import suppress
 from functools import cache
 from typing import Any
@@ -10,11 +11,14 @@ from online_regression._files.splitting import Chunk, count_lines
 from online_regression._files.table import Rows, Table
 from online_regression._files.workers import Workers
 
+_IMPORTING = allocate_lock()  # an import that fails in one thread seems to succeed in another that waited for it
+
 
 @cache
 def has_arrow() -> bool:
     try:
-        import pyarrow  # noqa: F401
+        with _IMPORTING:
+            import pyarrow  # noqa: F401
     except ImportError:
         return False
     return True
