@@ -54,6 +54,7 @@ def test_exact_case_tells_two_columns_apart():
         (CLEAN + "4,1,234\n", ["line 6: 3 fields, not 2: '234'", "--delimiter"]),
         ("x,y,x\n1,2,3\n", ["line 1: columns 1 and 3 are both named 'x'", "--no-header"]),
         ("k,x,y\na,0,1\nb,1,3\nTotal,1,4\n\n", ["line 4: 'Total' marks a totals row", "--skip-bad"]),
+        ("k,x,y\na,0,1\nb,1,3\nSUM (2 rows),1,4\n", ["line 4: 'SUM (2 rows)' marks a totals row"]),
         ("A title\nload;y\n1;2\n", ["line 2: there is no column 'x'; the columns are 'load', 'y'"]),
         (b"x,y,k\n1,2,a\n2,3,caf\xe9\n", ["line 3, column 'k': 'caf?'", "--encoding"]),
         (b"x,y,caf\xe9\n1,2,a\n", ["line 1", "--encoding"]),

@@ -57,6 +57,11 @@ def test_the_number_of_groups(monkeypatch):
     assert "more groups than the limit of 4; is --by right?" in refusal(CLEAN + "4,4\n", by="x")
 
 
+def test_short_rows_under_a_wide_header_take_little_memory():
+    with file_of("x,y" + ",a" * 20_000 + "\n" + "1,2\n" * 1000) as path:
+        assert peak_bytes(path) < 20 * MIB
+
+
 def test_the_number_of_columns():
     assert "limit of 100,000 columns" in refusal("x,y" + ",a" * 99_999 + "\n1,2\n")
 

@@ -50,7 +50,7 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 def _flush() -> None:
     try:
-        sys.stdout.flush()
+        print(end="", flush=True)  # there may be no sys.stdout
     except OSError as error:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Python flushes once more as it exits
         if not isinstance(error, BrokenPipeError):

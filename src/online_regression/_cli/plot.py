@@ -58,7 +58,7 @@ def _legend_of(axes: Any) -> list[tuple[Any, str]]:
 
 
 def _title(fit: Any, points: int, key: str | None, labels: Labels) -> str:
-    per = f" a {labels.x_unit}" if labels.x_unit else ""
+    per = f" per {labels.x_unit}" if labels.x_unit else ""
     sampled = f" ({points:,} shown)" if points < fit.n else ""
     heading = "" if key is None else f"{shown(labels.by)} = {shown(key)}\n"
     return f"{heading}slope {shown(fit.slope, 4)}{per},  r² {shown(fit.r_squared, 3)},  n {fit.n:,}{sampled}"
@@ -70,7 +70,8 @@ def _draw_panel(above: Any, below: Any, fit: Any, points: list[tuple[Any, Any]],
         return [x * SECONDS_PER[labels.x_unit] / 86_400 for x in xs] if labels.x_unit else list(xs)
 
     xs, ys = [float(x) for x, _ in points], [float(y) for _, y in points]
-    dots = {"s": 22 if len(points) < 100 else 6, "alpha": 0.85 if len(points) < 100 else 0.5, "color": _POINTS}
+    size, opacity = (20, 0.85) if len(points) < 300 else (6, 0.5)
+    dots = {"s": size, "alpha": opacity, "color": _POINTS}
     above.scatter(placed(xs), ys, linewidths=0, zorder=3, **dots)
     below.scatter(placed(xs), [fit.residual(x, y) for x, y in points], linewidths=0, zorder=3, **dots)
     above.axhline(fit.mean_y, color=_GUIDE, linestyle="--", linewidth=1, label="mean of y")

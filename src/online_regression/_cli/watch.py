@@ -72,7 +72,7 @@ class _Watcher:
         is_reported = False
         for values in self.tail:
             if values is None:
-                sys.stdout.flush()
+                print(end="", flush=True)
                 if self.arguments.checkpoint:
                     self.save(self.arguments.checkpoint)
             elif None in values or values[2:] == [0]:

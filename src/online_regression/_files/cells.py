@@ -55,7 +55,7 @@ class Numbers:
         value = _exact(plain)
         if value in self.missing_values:
             return None
-        if abs(value) > MAX_MAGNITUDE:
+        if abs(float(value)) > MAX_MAGNITUDE:
             raise Fault(
                 f"{quoted(text)} is beyond the limit of {MAX_MAGNITUDE:g}; if it means missing, pass it to --na"
             )

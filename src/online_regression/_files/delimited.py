@@ -24,7 +24,7 @@ from online_regression._files.options import Options
 
 _DELIMITERS = "\t;|,"  # the comma last, since it may be a decimal mark
 _MAX_TITLES = 200
-_TOTAL = re.compile(r"(grand |sub-?)?totals?:?|sum:?|summe|gesamt", re.IGNORECASE)
+_TOTAL = re.compile(r"((grand |sub-?)?totals?|sum|summe|gesamt)( ?[:(].*)?", re.IGNORECASE)
 
 
 class OpenQuote(Fault):
@@ -157,7 +157,9 @@ def batches(data: bytes, layout: Layout, is_last: bool) -> Iterator[list[Sequenc
     try:
         while rows := list(islice(parser, BATCH_ROWS)):
             if set(map(len, rows)) != {width}:
-                rows = [_fitted(row, layout, may_be_cut) for row in rows if not _is_blank(row)]
+                if rows := [_wanted(row, layout, may_be_cut) for row in rows if not _is_blank(row)]:
+                    yield list(zip(*rows, strict=True))
+                continue
             columns: list[Sequence[str]] = [list(map(getter, rows)) for getter in getters]
             if not all(map(str.strip, columns[0])):
                 rows = [row for row, cell in zip(rows, columns[0], strict=True) if cell.strip() or not _is_blank(row)]
@@ -186,8 +188,7 @@ def records(data: bytes, layout: Layout, is_last: bool) -> Iterator[Record]:
                 raise garbled(row[position], line, layout.header[position] if layout.header[position:] else None)
             if line in totals:
                 raise Fault(f"{quoted(totals[line])} marks a totals row, which is not an observation")
-            row = _fitted(row, layout, may_be_cut=line == cut_line)
-            yield line, [row[position] for position in layout.positions]
+            yield line, _wanted(row, layout, may_be_cut=line == cut_line)
         except Fault as fault:
             yield line, fault
         except csv.Error as error:
@@ -198,16 +199,16 @@ def records(data: bytes, layout: Layout, is_last: bool) -> Iterator[Record]:
             yield line, Fault('text follows a closing quote; a quote inside quotes is written ""')
 
 
-def _fitted(row: list[str], layout: Layout, may_be_cut: bool) -> list[str]:
-    """The row with the header's width: without trailing separators, or with the empty cells that it leaves out."""
+def _wanted(row: list[str], layout: Layout, may_be_cut: bool) -> list[str]:
+    """The wanted cells of a row that may have trailing separators, or leave out its last empty cells."""
     width = len(layout.header)
     if len(row) > width and not _is_blank(row[width:]):
         extra = quoted(next(cell for cell in row[width:] if cell.strip()))
         raise Fault(f"{len(row)} fields, not {width}: {extra} has no column; check the quotes and --delimiter")
     if len(row) < width and (may_be_cut or layout.delimiter == " "):
         reason = "the file seems to be cut short" if may_be_cut else "spaces do not show which are missing"
-        raise Fault(f"{len(row)} fields, not {width}, and {reason}")
-    return row + [""] * (width - len(row))
+        raise Fault(f"only {len(row)} of {width} fields, and {reason}")
+    return [row[position] if position < len(row) else "" for position in layout.positions]
 
 
 def ends_abruptly(data: bytes) -> bool:
