@@ -21,6 +21,7 @@ class Written(NamedTuple):
     xs: list
     ys: list
     skipped: int
+    decimal: str
 
 
 @st.composite
@@ -28,12 +29,13 @@ def tables(draw):
     rows = draw(_ROWS)
     names = draw(st.permutations(["x", "y", "note"]))
     records = [dict(zip(["x", "y", "note"], row, strict=True)) for row in rows]
-    lines = draw(_delimited_lines(names, records) | _json_lines(names, records) if rows else st.just(["x,y"]))
+    mark = draw(st.sampled_from(".,"))
+    lines = draw(_delimited_lines(names, records, mark) | _json_lines(names, records) if rows else st.just(["x,y"]))
     end = draw(st.sampled_from(["\n", "\r\n", "\r"]))
     blank = draw(st.sampled_from([end, end + end, end + " " + end]))
     text = draw(st.sampled_from(["", "\ufeff"])) + blank.join(lines) + draw(st.sampled_from(["", end]))
     used = [row for row in rows if row[0] is not None]
-    return Written(text.encode(), [row[0] for row in used], [row[1] for row in used], len(rows) - len(used))
+    return Written(text.encode(), [row[0] for row in used], [row[1] for row in used], len(rows) - len(used), mark)
 
 
 @st.composite
@@ -47,15 +49,17 @@ def _json_lines(draw, names, records):
 
 
 @st.composite
-def _delimited_lines(draw, names, records):
-    delimiter, mark = draw(st.sampled_from(",;\t| ")), draw(st.sampled_from(".,"))
+def _delimited_lines(draw, names, records, mark):
+    delimiter = draw(st.sampled_from(",;\t| "))
     missing = draw(st.sampled_from(["", "NA", "N/A", "null", "NaN"]))
     quote_all, trailing = draw(st.booleans()), draw(st.sampled_from(["", delimiter]))
     spell = draw(st.sampled_from([str, str.upper, " {} ".format]))
 
     def field(value):
         text = missing if value is None else value if isinstance(value, str) else repr(value).replace(".", mark)
-        needs_quotes = quote_all or set(text) & set(f'"\r\n{delimiter}') or (delimiter == " " and not text.strip())
+        needs_quotes = (
+            quote_all or set(text) & set(f'"\r\n{delimiter}') or (delimiter == " " and text.split() != [text])
+        )
         return '"' + text.replace('"', '""') + '"' if needs_quotes else text
 
     above = draw(st.lists(st.sampled_from(["Monthly report", "# x and y, as measured", "Source: a; b"]), max_size=2))

@@ -110,13 +110,18 @@ def test_a_fault_names_its_line_after_resuming(log):
         list(second)
 
 
+def test_a_whole_file_is_judged_by_its_head_however_it_arrives(log, monkeypatch):
+    monkeypatch.setattr(sources, "BLOCK_BYTES", 8)
+    assert list(filter(None, tail_of(write(log, "x|y\n1|2\n3|4,5\n")))) == [[1, 2], [3, 4.5]]
+
+
 @seeded(100)
 @given(tables(), st.integers(1, 100), st.integers(0, 10), st.sampled_from([bytes, gzip.compress]))
 def test_resuming_from_any_position_gives_every_row_once(table, size, stop, pack):
     with file_of(pack(table.data)) as path, pytest.MonkeyPatch.context() as patch:
         patch.setattr(sources, "BLOCK_BYTES", size)
-        patch.setattr(following, "TAIL_BYTES", 1)
-        first, second, rows = tail_of(path), tail_of(path), []
+        patch.setattr(following, "TAIL_BYTES", 0)
+        first, second, rows = tail_of(path, decimal=table.decimal), tail_of(path, decimal=table.decimal), []
         saved = [(0, first.position)]
         for values in first:
             if values is None:

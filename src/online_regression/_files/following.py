@@ -110,6 +110,8 @@ class Tail:
             held += block
             if not has_begun:
                 check_line_lengths(held)
+                if kept and len(held) <= HEAD_BYTES:
+                    continue  # the layout is decided from as much as fit sees
                 if (start := self._find_start(held[: whole_lines(held)], is_last=False)) is None:
                     continue
                 has_begun, held = True, self._pass(held, start)
