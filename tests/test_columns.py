@@ -84,6 +84,11 @@ def test_what_is_no_column_is_refused(value):
         by_batch(value, [1, 2, 3])
 
 
+def test_a_buffer_of_foreign_byte_order_is_refused():
+    with pytest.raises(TypeError, match="buffer of format '>d'"):
+        by_batch(memoryview((ctypes.c_double.__ctype_be__ * 4)(*XS)), YS)
+
+
 def test_wrong_options_are_refused():
     with pytest.raises(ValueError, match='"raise" or "skip"'):
         by_batch(XS, YS, missing="drop")

@@ -123,8 +123,8 @@ def with_sum(index, value):
         ({"kind": "online"}, "lacks the field"),
         ({"kind": "os.system"}, "unknown kind"),
         (MODELS["exact"].to_state()["model"] | {"n": 2}, "no observations have these sums"),
-        (MODELS["window-by-count"].to_state()["model"] | {"span": (2.0).hex()}, "outside the window"),
-        (MODELS["decay-by-time"].to_state()["model"] | {"span": (0.0).hex()}, "not positive"),
+        (MODELS["window-by-count"].to_state()["model"] | {"span": "0x2 0"}, "outside the window"),
+        (MODELS["decay-by-time"].to_state()["model"] | {"span": "0 0"}, "not positive"),
         (MODELS["grouped"].to_state()["model"] | {"groups": [[1, with_sum(2, 1.5)]]}, "not the template's"),
     ],
 )

@@ -139,7 +139,10 @@ def _recognise(name: str, column: Any) -> tuple[Kind, Any]:
     if hasattr(cls, "__array__"):
         return _recognise(name, column.__array__())
     if isinstance(column, array | memoryview):
-        return _VIEW, memoryview(column)
+        view = memoryview(column)
+        if len(view.format) > 1 or view.format in "uw":
+            raise TypeError(f"{name} is a buffer of format {view.format!r}: pass native numbers, or a NumPy array")
+        return _VIEW, view
     if (isinstance(column, str | bytes | Mapping | Set) and not hasattr(cls, "mapping")) or not _is_iterable(cls):
         raise TypeError(f"{name} must be a column, such as a list or an array, not {cls.__name__}")
     return _ITERATOR, iter(column)

@@ -37,7 +37,7 @@ cdef int64_t MOST_ROWS, LOW_32_BITS
 cdef uint64_t LOW_64_BITS, EXACT_INTEGERS
 cdef Py_ssize_t BLOCK, SLOT, STRETCH
 cdef object ZEROS, NO_LOCK
-cdef dict _LOSSLESS, KINDS
+cdef dict _LOSSLESS, FORMAT_KINDS
 
 cpdef pair split(value)
 @cython.locals(upper=int32_t, lower=uint32_t)
@@ -91,6 +91,8 @@ cdef class Moments:
     cpdef double height(self, double x, double x_lo, double y, double y_lo) noexcept
     cdef inline double intercept(self) noexcept
 
+cdef double _least_pull(Moments moments, double x_lo) noexcept
+
 @cython.final
 cdef class Basis:
     cdef readonly Moments moments, squared
@@ -104,7 +106,7 @@ cpdef Basis plain_basis(Moments moments)
 
 
 cdef class Ageing:
-    cdef public double span, now, now_lo
+    cdef public double span, span_lo, now, now_lo
     cdef public bint timed
     cdef public int64_t dropped
 
@@ -122,7 +124,7 @@ cdef class Decay(Ageing):
     cpdef double half_lives_to(self, double at, double at_lo) noexcept
     cdef void move_landmark(self, double at, double at_lo) noexcept
     cpdef void expire(self) except *
-    cdef void _settle(self, Event event) except *
+    cdef void _settle(self, double x, double x_lo, double y, double y_lo) noexcept
     cdef bint push(self, Event event) except -1
     cpdef bint absorb(self, Decay other) except -1
     cpdef assign(self, Decay other)

@@ -1,7 +1,7 @@
 # cython: language_level=3, annotation_typing=False, infer_types=True, auto_pickle=False, binding=False
 # cython: embedsignature=True, embedsignature.format=clinic
 # cython: boundscheck=False, wraparound=False, cdivision=True, initializedcheck=False
-"""All the work that is done once for each observation.
+"""The arithmetic, and the loops over observations.
 
 This is ordinary Python. The build compiles it with the C types in _kernel.pxd; without a compiler it runs as it is.
 A name that ends in `_lo` is what rounding left over from the float of the same name.
@@ -17,7 +17,19 @@ from contextlib import nullcontext
 from types import MethodDescriptorType, SimpleNamespace
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from online_regression._numbers import LOSSLESS, Real, is_missing, overflow, place, refusal, split_wide
+from online_regression._numbers import (
+    CEILING,
+    FLOOR,
+    LEAST,
+    LOSSLESS,
+    MOST_ROWS,
+    Real,
+    is_missing,
+    overflow,
+    place,
+    refusal,
+    split_wide,
+)
 
 if TYPE_CHECKING:
     import cython
@@ -43,11 +55,7 @@ COMPILED: bool = cython.compiled
 
 NAN = math.nan
 INF = math.inf
-LEAST = 5e-324  # stands for a sum of squares that is not zero but has underflowed
 TINY = 2.3e-308  # below this a float loses digits
-FLOOR = 1e-270  # below this a sum of squares may lack terms that underflowed, so it is not read
-CEILING = 1e300
-MOST_ROWS = 2**62
 LOW_32_BITS, LOW_64_BITS = 2**32 - 1, 2**64 - 1
 EXACT_INTEGERS = 2**53
 FORGOTTEN = 900.0  # half-lives after which an observation is gone
@@ -237,8 +245,8 @@ class Moments:
         g·dx·dy. SSE gains only terms that cannot be negative, so it keeps its digits when the fit is good.
         For a summary of one point this is Welford's update.
 
-        Below the `detail` FULL, which is for moderate events, `sse` is a plain sum of all y's spread. At SLOPE the means
-        are left as they were too, so that nothing more can be joined to the result.
+        Below the `detail` FULL, which is for moderate events, `sse` is a plain sum of all y's spread. At SLOPE the
+        means are left as they were too, so that nothing more can be joined to the result.
         """
         total = base.weight + weight
         share = weight / total
@@ -392,6 +400,11 @@ class Moments:
         return self.height(0.0, 0.0, 0.0, 0.0)
 
 
+def _least_pull(moments: Moments, x_lo: float) -> float:
+    """Under decay, the Σw²(x − mean_x)² below which what the old spread does to the mean is lost in `x_lo`."""
+    return min(moments.weight * (1e-9 * x_lo) * (1e-9 * x_lo), 1e-3 * moments.sxx)
+
+
 class Basis:
     """What every model hands to the readings.
 
@@ -431,7 +444,7 @@ class Basis:
         q = squared.sxx + squared.weight * offset * offset
         weight_ratio, spread_ratio = squared.weight / moments.weight, q / moments.sxx
         divisor = count - weight_ratio - spread_ratio
-        if divisor > 1e-6 * count and q > 0.0:
+        if divisor > 1e-6 * count and q >= max(FLOOR, _least_pull(moments, moments.x_lo)):
             self.divisor, self.df = divisor, divisor * (count / count_squared)
             self.spread = sqrt(moments.sxx) / sqrt(spread_ratio)
             self.pivot = -weight_ratio * offset / spread_ratio
@@ -451,10 +464,10 @@ def plain_basis(moments: Moments) -> Basis:
 class Ageing:
     """A state with a clock, which follows the events' times or else counts them. `span` is in the clock's units."""
 
-    __slots__ = ("dropped", "now", "now_lo", "span", "timed")
+    __slots__ = ("dropped", "now", "now_lo", "span", "span_lo", "timed")
 
-    def __init__(self, span: float, timed: bool) -> None:
-        self.span, self.timed, self.dropped = span, timed, 0
+    def __init__(self, span: float, span_lo: float, timed: bool) -> None:
+        self.span, self.span_lo, self.timed, self.dropped = span, span_lo, timed, 0
         self.now, self.now_lo = -INF if timed else 0.0, 0.0
 
     def push(self, event: Event) -> bool:
@@ -494,8 +507,8 @@ class Decay(Ageing):
 
     __slots__ = ("count", "count_squared", "landmark", "landmark_lo", "moments", "squared")
 
-    def __init__(self, span: float, timed: bool) -> None:
-        Ageing.__init__(self, span, timed)
+    def __init__(self, span: float, span_lo: float, timed: bool) -> None:
+        Ageing.__init__(self, span, span_lo, timed)
         self.moments, self.squared = Moments(), Moments()
         self.count = self.count_squared = 0.0
         self.landmark, self.landmark_lo = -INF, 0.0
@@ -518,21 +531,25 @@ class Decay(Ageing):
         if self.moments.n > 0 and self.half_lives_to(self.now, self.now_lo) > FORGOTTEN:
             self.move_landmark(self.now, self.now_lo)
 
-    def _settle(self, event: Event) -> None:
-        """Once x or y has stood still for so long that its old spread has no digits left, treat it as constant."""
+    def _settle(self, x: float, x_lo: float, y: float, y_lo: float) -> None:
+        """Once x or y has stood at this value for so long that its old spread has no digits left, make it constant."""
         moments = self.moments
-        dx = _difference(event.x, event.x_lo, moments.x, moments.x_lo)
-        # The squared summary forgets twice as fast, so the ratio of the two spreads is the weight of the old one.
-        faded = self.squared.sxx < moments.sxx * (1e-100 if event.x_lo == 0.0 else 1e-18) or moments.sxx < 1e10 * FLOOR
-        if faded and moments.weight * dx * dx <= 1e-12 * moments.sxx:
+        if moments.n == 0:
+            return
+        # The squared summary forgets twice as fast. So the ratio of the two spreads is the old one's discount, and
+        # `pull` is about W times the squared distance by which the old spread holds the mean away from x.
+        pull = self.squared.sxx
+        dx = _difference(x, x_lo, moments.x, moments.x_lo)
+        is_faded = pull < max(1e-100 * moments.sxx, _least_pull(moments, x_lo)) or moments.sxx < 1e10 * FLOOR
+        if is_faded and moments.weight * dx * dx <= max(1e-12 * moments.sxx, 100.0 * pull):
             moments.sse = moments.ss_total()
             moments.sxx = moments.sxx_lo = moments.sxy = moments.sxy_lo = 0.0
-            moments.x, moments.x_lo = event.x, event.x_lo
-        resolution = 1e-9 * abs(event.y_lo) + 1e-200
-        faded = moments.ss_total() < 1e10 * FLOOR + moments.weight * resolution * resolution
-        if faded and abs(_difference(event.y, event.y_lo, moments.y, moments.y_lo)) < resolution:
+            moments.x, moments.x_lo = x, x_lo
+        grain = 1e-15 * abs(y_lo) + 1e-200
+        is_faded = moments.ss_total() < 1e10 * FLOOR + moments.weight * grain * grain
+        if is_faded and abs(_difference(y, y_lo, moments.y, moments.y_lo)) < grain:
             moments.sse = moments.sse_lo = moments.sxy = moments.sxy_lo = 0.0
-            moments.y, moments.y_lo = event.y, event.y_lo
+            moments.y, moments.y_lo = y, y_lo
 
     def push(self, event: Event) -> bool:
         if not _is_moderate(event):
@@ -544,9 +561,9 @@ class Decay(Ageing):
         age = self.half_lives_to(event.at, event.at_lo)
         if age > 1.0 or self.moments.n == 0:
             self.move_landmark(event.at, event.at_lo)
-            if self.moments.n > 0:
-                self._settle(event)
             age = 0.0
+        if age == 0.0 or event.x_lo != 0.0:
+            self._settle(event.x, event.x_lo, event.y, event.y_lo)
         factor = exp2(age)
         self.count += factor
         self.count_squared += factor * factor
@@ -571,6 +588,10 @@ class Decay(Ageing):
             self.move_landmark(other.landmark, other.landmark_lo)
         else:
             other.move_landmark(self.landmark, self.landmark_lo)
+        mine, theirs = self.moments, other.moments
+        if mine.n > 0 and theirs.n > 0:
+            self._settle(theirs.x, theirs.x_lo, theirs.y, theirs.y_lo)
+            other._settle(mine.x, mine.x_lo, mine.y, mine.y_lo)
         self.count += other.count
         self.count_squared += other.count_squared
         self.squared.become_union(self.squared, other.squared, LINE)
@@ -584,7 +605,7 @@ class Decay(Ageing):
         self.landmark, self.landmark_lo = other.landmark, other.landmark_lo
 
     def copy(self) -> Decay:
-        twin = Decay(self.span, self.timed)
+        twin = Decay(self.span, self.span_lo, self.timed)
         twin.assign(self)
         return twin
 
@@ -637,8 +658,8 @@ class Window(Ageing):
 
     __slots__ = ("cutoff", "cutoff_lo", "oldest", "recent", "recent_summary", "runs", "union")
 
-    def __init__(self, span: float, timed: bool) -> None:
-        Ageing.__init__(self, span, timed)
+    def __init__(self, span: float, span_lo: float, timed: bool) -> None:
+        Ageing.__init__(self, span, span_lo, timed)
         self.recent: list[Event] = []
         self.runs: list[Run] = []
         self.oldest: Event | None = None
@@ -671,8 +692,11 @@ class Window(Ageing):
 
     def expire(self) -> None:
         self.cutoff, self.cutoff_lo = _two_sum(self.now, -self.span)
-        # Times that are plain floats are compared as the caller would: with the rounded `now - span`.
-        self.cutoff_lo = self.cutoff_lo + self.now_lo if self.now_lo != 0.0 or abs(self.now) >= 2.0**53 else 0.0
+        if self.now_lo != 0.0 or self.span_lo != 0.0 or abs(self.now) >= 2.0**53:
+            # The slack is the pairs' own rounding, without which 0.3 − 0.1 in Decimals could fall short of 0.2.
+            self.cutoff_lo += (self.now_lo - self.span_lo) + 1e-31 * max(abs(self.now), self.span)
+        else:
+            self.cutoff_lo = 0.0  # plain floats are compared as the caller would: with the rounded `now - span`
         for index in range(len(self.runs) - 1, -1, -1):
             run = self.runs[index]
             while run.size > 0 and not self.is_alive(run.events[run.size - 1]):
@@ -715,7 +739,7 @@ class Window(Ageing):
         return True
 
     def copy(self) -> Window:
-        twin = Window(self.span, self.timed)
+        twin = Window(self.span, self.span_lo, self.timed)
         twin.copy_clock(self)
         twin.cutoff, twin.cutoff_lo = self.cutoff, self.cutoff_lo
         twin.recent, twin.oldest = list(self.recent), self.oldest
@@ -962,7 +986,7 @@ class Column:
         self.values, self.lows, self.missing, self.items, self.length = values, lows, missing, items, len(values)
         self.source = _address(values)
         self.stride = buffer_of(values).strides[0] // 8 if cython.compiled else 1
-        self.kind = KINDS[values.format]
+        self.kind = FORMAT_KINDS[values.format]
         self.is_wide, self.earlier_mean = lows is not None, NAN
         self.zeros = self.low = cython.cast("double*", _address(ZEROS))
         if lows is not None:
@@ -1018,13 +1042,13 @@ class Column:
         return last_mean + step if step == step else last_mean
 
 
-KINDS = {"d": FLOAT64, "f": FLOAT32, "i": INT32, "q": INT64, "l": INT64 if array("l").itemsize == 8 else INT32}
-FORMATS = tuple(KINDS)
+FORMAT_KINDS = {"d": FLOAT64, "f": FLOAT32, "i": INT32, "q": INT64, "l": INT64 if array("l").itemsize == 8 else INT32}
+FORMATS = tuple(FORMAT_KINDS)
 
 
 def is_readable(view: Any) -> bool:
     """Whether a `Column` can take this memoryview as it is."""
-    if view.ndim != 1 or view.format not in KINDS:
+    if view.ndim != 1 or view.format not in FORMAT_KINDS:
         return False
     return bool(view.c_contiguous or (view.format == "d" and view.strides[0] % 8 == 0))
 

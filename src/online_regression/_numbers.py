@@ -9,6 +9,11 @@ from typing import Any, SupportsFloat, TypeAlias
 
 Real: TypeAlias = SupportsFloat
 
+LEAST = 5e-324  # stands for a sum of squares that is not zero but has underflowed
+FLOOR = 1e-270  # below this a sum of squares may lack terms that underflowed, so it is not read
+CEILING = 1e300  # no sum may reach this
+MOST_ROWS = 2**62
+
 # Types, such as NumPy's scalars, that one call turns into a float or an int with nothing lost. Filled on first sight.
 LOSSLESS: dict[type, Callable[[Any], Any]] = {bool: int}
 

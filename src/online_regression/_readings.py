@@ -9,8 +9,8 @@ from math import copysign, hypot, inf, isinf, isnan, nan, sqrt
 from typing import Any
 
 from online_regression._kernel import Basis, split
-from online_regression._numbers import Real, require_positive
-from online_regression._report import Summary, summarise
+from online_regression._numbers import FLOOR, Real, require_positive
+from online_regression._report import Summary, report_of
 from online_regression._results import Anova, AnovaRow, Decomposition, Interval, OriginFit, SlopeTest
 from online_regression._state import basis_fields, basis_from
 from online_regression._student_t import critical_value, two_sided_p
@@ -311,7 +311,7 @@ class Readings:
     def summary(self, x: str = "x", y: str = "y") -> Summary:
         """A report, as text that a notebook shows as HTML. `x` and `y` name the variables."""
         fit = self.snapshot()
-        return summarise(fit.to_dict(), fit.anova(), x, y)
+        return report_of(fit.to_dict(), fit.anova(), x, y)
 
     def __repr__(self) -> str:
         fit = self.snapshot()
@@ -425,7 +425,7 @@ def _through_origin(basis: Basis) -> OriginFit:
         ss_error = basis.sse + held * held
     else:
         ss_error = basis.ss_total if norm else nan
-    if isinf(ss_total) or (moments.y and ss_total < 1e-270):
+    if isinf(ss_total) or (moments.y and ss_total < FLOOR):
         ss_total = ss_model = ss_error = nan
     ratio = _ratio(hypot(sqrt(squared.sxx), sqrt(squared.weight) * squared.x), norm)  # exactly 1 without decay
     divisor = basis.count - ratio * ratio

@@ -24,7 +24,7 @@ class Summary(str):
         return "\n".join(_html(block) for block in self.blocks)
 
 
-def summarise(readings: Mapping[str, float], anova: Any, x_name: str, y_name: str) -> Summary:
+def report_of(readings: Mapping[str, float], anova: Any, x_name: str, y_name: str) -> Summary:
     """The report for the results of `to_dict()` and `anova()`."""
     x_name, y_name = printable(str(x_name)), printable(str(y_name))
     shown = {name: _number(value) for name, value in readings.items()}

@@ -8,6 +8,7 @@ from typing import Any
 
 from online_regression._errors import StateError
 from online_regression._kernel import Basis, Moments
+from online_regression._numbers import CEILING, MOST_ROWS
 
 FORMAT = "online-regression"
 VERSION = 1
@@ -71,7 +72,7 @@ def read_floats(text: str) -> list[float]:
 
 
 def read_count(value: object, name: str) -> int:
-    require(type(value) is int and 0 <= value <= 2**62, f"{name} is not a count")
+    require(type(value) is int and 0 <= value <= MOST_ROWS, f"{name} is not a count")
     return value  # type: ignore[return-value]
 
 
@@ -97,7 +98,7 @@ def moments_from(fields: Fields) -> Moments:
     moments = moments_of(read_count(fields["n"], "n"), sums)
     for name, high, low in zip(_PAIRED, sums[::2], sums[1::2], strict=False):
         require_pair(high, low, name)
-    require(moments.sxx >= 0 and moments.sse >= 0 and 0 <= moments.sse_doubt < 1e300, "a sum of squares is negative")
+    require(moments.sxx >= 0 and moments.sse >= 0 and 0 <= moments.sse_doubt < CEILING, "a sum of squares is negative")
     require(moments.weight > 0 if moments.n else not any(sums), "the count and the weight disagree")
     require(moments.sxx > 0 or moments.sxy == 0, "x covaries with y but never varied")
     require(moments.n > 1 or moments.sxx == moments.sse == 0, "a single observation has a spread")

@@ -10,7 +10,8 @@ from typing import Any, NamedTuple
 
 from online_regression._errors import StateError
 from online_regression._models.base import Mergeable
-from online_regression._models.grouped import KINDS, GroupedRegression
+from online_regression._models.grouped import GroupedRegression
+from online_regression._models.kinds import KINDS
 from online_regression._state import VERSION, seal, unseal
 
 MOST_NESTING = 100

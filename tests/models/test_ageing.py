@@ -2,6 +2,8 @@
 
 import math
 import random
+from decimal import Decimal
+from fractions import Fraction
 from itertools import permutations
 
 import pytest
@@ -9,7 +11,7 @@ from pytest import approx
 
 from online_regression import DecayingRegression, WindowedRegression
 from tests.data import XS, YS, updated
-from tests.oracle import assert_fits
+from tests.oracle import assert_fits, exact_fit
 
 TIMED = [lambda: WindowedRegression(duration=10), lambda: DecayingRegression(10, clock="time")]
 COUNTED = [lambda: WindowedRegression(size=10), lambda: DecayingRegression(10)]
@@ -77,19 +79,71 @@ def test_after_a_long_gap_the_fit_is_that_of_the_new_points(gap):
     assert (model.slope, model.intercept, model.slope_stderr) == approx((1.1, 1.1, math.sqrt(0.27)), rel=1e-13)
 
 
-def test_while_x_is_stuck_the_slope_is_right_or_nan():
-    model = updated(DecayingRegression(1), [0, 1], [0, 2])
-    for _ in range(3000):
-        model.update(1, 2)
-        assert math.isnan(model.slope) or model.slope == approx(2, rel=1e-9)
+def by_single_rows(model, xs, ys, times):
+    for x, y, at in zip(xs, ys, times, strict=True):
+        model.update(x, y, at=at)
+
+
+def by_one_batch(model, xs, ys, times):
+    model.update_many(xs, ys, at=times)
+
+
+each_way = pytest.mark.parametrize("feed", [by_single_rows, by_one_batch])
+each_value = pytest.mark.parametrize("value", [0.0, 5.0, Decimal("5.1"), 1_800_000_000_000_000_001])
+
+
+def assert_right_or_nan(model, xs, ys, ages):
+    exact = exact_fit(xs, ys, [Fraction(1, 2**age) for age in ages])
+    assert math.isnan(model.slope) or model.slope == approx(float(exact.slope), rel=1e-5)
+
+
+@each_way
+@each_value
+def test_while_x_is_stuck_the_slope_is_right_or_nan(feed, value):
+    xs, ys, times = [value - 2000, value - 1000, value], [1, 3, 2], [0, 0, 0]
+    model = DecayingRegression(1, clock="time")
+    feed(model, xs, ys, times)
+    for now in range(1, 1100):
+        feed(model, [value] * 3, [1, 2, 5], [now] * 3)
+        xs, ys, times = xs + [value] * 3, [*ys, 1, 2, 5], times + [now] * 3
+        if now < 70 or now % 50 == 0:
+            assert_right_or_nan(model, xs, ys, [now - at for at in times])
+        assert now > 20 or not math.isnan(model.slope)
     assert math.isnan(model.slope)
-    model.update(2, 7)
-    assert model.slope == approx(5)
+    model.update(value + 1, 7, at=now)
+    assert model.slope == approx(7 - 8 / 3)
 
 
-def test_a_y_that_stands_still_ends_exactly_flat():
-    model = updated(DecayingRegression(1), range(3000), [5.0] + [0.3] * 2999)
-    assert (model.slope, model.intercept) == (0, 0.3)
+@each_way
+@each_value
+@pytest.mark.parametrize("gap", [10, 40, 60, 110, 300, 520, 850])
+def test_one_x_after_a_long_gap_gives_the_right_slope_or_nan(feed, value, gap):
+    xs, ys = [value - 5, value - 4, value - 3] + [value] * 4, [1, 3, 2, 1, 2, 4, 3]
+    model = DecayingRegression(1, clock="time")
+    feed(model, xs[:3], ys[:3], [0] * 3)
+    feed(model, xs[3:], ys[3:], [gap] * 4)
+    assert_right_or_nan(model, xs, ys, [gap] * 3 + [0] * 4)
+    # As the gap grows, the variance of the slope tends to σ²·(50 + 12²/4) / 50², with σ² = 5/3.
+    assert math.isnan(model.slope_stderr) or model.slope_stderr == approx(math.sqrt(5 / 3 * 86) / 50, rel=0.01)
+
+
+@each_way
+@each_value
+def test_a_y_that_stands_still_ends_exactly_flat(feed, value):
+    model = DecayingRegression(1, clock="time")
+    feed(model, [0, 1, 2], [value + 1, value + 3, value + 2], [0] * 3)
+    for now in range(1, 1100):
+        feed(model, [0, 1, 3], [value] * 3, [now] * 3)
+        assert not math.isnan(model.slope)
+    assert (model.slope, model.residual(9, value), model.std_y) == (0, 0, 0)
+
+
+@pytest.mark.parametrize("duration", [Decimal("0.1"), Decimal("0.3"), Fraction(7, 10), 3])
+def test_decimal_times_leave_the_window_exactly_on_time(duration):
+    model = WindowedRegression(duration=duration)
+    for tenths in range(700):
+        model.update(1, 1, at=Decimal(tenths) / 10)
+        assert model.n == min(tenths + 1, 10 * duration)
 
 
 def test_time_passing_shrinks_the_weight_and_leaves_the_line():

@@ -63,6 +63,14 @@ def test_a_removal_that_leaves_an_impossible_state_is_refused(rows, removal):
     assert model == updated(ExactRegression(), XS[:rows], YS[:rows])
 
 
+def test_removed_fractions_take_their_denominators_with_them():
+    model = updated(ExactRegression(), XS, YS)
+    for i in range(1000):
+        model.update(Fraction(1, 2**60 + i), 1)
+        model.remove(Fraction(1, 2**60 + i), 1)
+    assert model.slope == 1.1
+
+
 def test_ever_new_denominators_are_refused_before_they_fill_memory():
     model = ExactRegression()
     with pytest.raises(ValueError, match="round the data first"):

@@ -61,7 +61,8 @@ def test_a_subclass_keeps_its_type_and_its_overrides():
             super().update(x, math.log2(y), weight)
 
     model = updated(Logarithmic(), XS, [2**y for y in YS])
-    assert type(model + model) is Logarithmic
+    model.base = 2
+    assert (type(model + model), model.copy().base) == (Logarithmic, 2)
     assert model.slope == pytest.approx(1.1)
 
 
@@ -89,6 +90,12 @@ def test_an_error_sum_lost_to_cancellation_is_nan_until_later_errors_outweigh_th
     assert "cancellation" in model.summary()
     model.update(1.5, 0)
     assert model.ss_error == pytest.approx(0.8 * 1.5e9**2)
+
+
+def test_sums_that_are_visibly_rounded_widen_the_doubt():
+    model = OnlineRegression.from_moments(n=100.0, mean_x=0, mean_y=0, ss_x=1e6, ss_xy=1e6, ss_y=1e6 - 0.5)
+    model.update(0, 0.01)
+    assert math.isnan(model.ss_error)
 
 
 @pytest.mark.parametrize(

@@ -57,7 +57,7 @@ class AgeingModel(AgeingAccumulator, Model):
         return self._state.dropped  # type: ignore[no-any-return]
 
     def _empty_state(self) -> Any:
-        return type(self._state)(self._state.span, self._state.timed)
+        return type(self._state)(self._state.span, self._state.span_lo, self._state.timed)
 
     def _batch_state(self) -> Any:
         state = self._empty_state()
@@ -76,14 +76,14 @@ class AgeingModel(AgeingAccumulator, Model):
         self._require_same_kind(other)
         if not (self._state.timed and other._state.timed):
             raise ValueError("models that age by count cannot merge, because their streams have no shared order")
-        if self._state.span != other._state.span:
+        if (self._state.span, self._state.span_lo) != (other._state.span, other._state.span_lo):
             raise ValueError(f"cannot merge models whose settings differ: {self._state.span} and {other._state.span}")
 
     def _clock_fields(self, state: Ageing) -> Fields:
         return {
             "kind": self._KIND,
             "clock": "time" if state.timed else "count",
-            "span": write_floats(state.span),
+            "span": write_floats(state.span, state.span_lo),
             "now": write_floats(state.now, state.now_lo),
             "dropped": state.dropped,
         }
@@ -91,10 +91,11 @@ class AgeingModel(AgeingAccumulator, Model):
 
 def clock_from(kind: type[State], fields: Fields) -> State:
     """An empty state with the stored settings and clock."""
-    (span,) = read_floats(fields["span"])
+    span, span_lo = read_floats(fields["span"])
+    require_pair(span, span_lo, "the window or half-life")
     require(0 < span < inf, "the window or half-life is not positive")
     require(fields["clock"] in ("time", "count"), "the clock is unknown")
-    state = kind(span, fields["clock"] == "time")
+    state = kind(span, span_lo, fields["clock"] == "time")
     state.dropped = read_count(fields["dropped"], "dropped")
     now = read_time(fields["now"], "now")
     require(state.timed or 0 <= now[0] < 2**53, "the clock's count is out of range")

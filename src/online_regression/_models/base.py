@@ -151,7 +151,10 @@ class Model(Readings, Mergeable):
 
     def copy(self) -> Self:
         """An independent model in the same state."""
-        return self._holding(self._copy_state())
+        twin = self._holding(self._copy_state())
+        if hasattr(self, "__dict__"):  # a subclass's own attributes
+            vars(twin).update(vars(self))
+        return twin
 
     def clear(self) -> None:
         """Forget every observation, and keep the settings."""

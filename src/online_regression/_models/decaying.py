@@ -24,7 +24,7 @@ class DecayingRegression(AgeingModel):
     def __init__(self, half_life: Real, clock: Literal["count", "time"] = "count") -> None:
         if clock not in ("count", "time"):
             raise ValueError(f'clock must be "count" or "time", not {clock!r}')
-        self._start(Decay(require_positive("half_life", half_life), clock == "time"))
+        self._start(Decay(require_positive("half_life", half_life), 0.0, clock == "time"))
 
     @property
     def half_life(self) -> float:

@@ -9,11 +9,10 @@ from typing import Any, Self
 from online_regression._columns import Batch
 from online_regression._kernel import Basis, Column, Moments, Rows, checked_event, plain_basis
 from online_regression._models.base import Missing, Model, Numbers
-from online_regression._numbers import Real, place, split_ratio, unwrap
+from online_regression._numbers import CEILING, FLOOR, LEAST, MOST_ROWS, Real, place, split_ratio, unwrap
 from online_regression._state import Fields, read_count, require
 
 MOST_DENOMINATOR_BITS = 20_000  # floats need at most 3,222; only fractions with ever new denominators come near
-_LEAST = 5e-324
 
 
 class Sums:
@@ -26,6 +25,10 @@ class Sums:
 
     def copy(self) -> Sums:
         return Sums(self.n, self.denominator, self.totals)
+
+    def in_lowest_terms(self) -> Sums:
+        divisor = gcd(self.denominator, *self.totals)
+        return Sums(self.n, self.denominator // divisor, tuple(total // divisor for total in self.totals))
 
     def _over(self, denominator: int) -> tuple[int, tuple[int, ...]]:
         """The sums over a multiple of both denominators."""
@@ -58,7 +61,7 @@ class Sums:
         return self.n == 0
 
     def absorb(self, other: Sums) -> bool:
-        if self.n + other.n > 2**62:
+        if self.n + other.n > MOST_ROWS:
             return False
         denominator, mine = self._over(other.denominator)
         totals = tuple(a + b for a, b in zip(mine, other._over(denominator)[1], strict=True))
@@ -105,7 +108,7 @@ class ExactRegression(Model):
                 trial.add(x, y, weight, -1)
                 if not trial.is_possible():
                     raise ValueError(f"cannot remove x = {x}, y = {y}, weight = {weight}: it is not in the model")
-                self._state = trial
+                self._state = trial.in_lowest_terms()
 
     def update_many(
         self, xs: Numbers, ys: Numbers, weights: Numbers | None = None, missing: Missing = "raise", workers: int = 1
@@ -146,9 +149,9 @@ class ExactRegression(Model):
         moments.sse = (xx * yy - xy * xy) / (xx * unit) if xx else yy / unit
         # As in the kernel, a spread that underflows must not pass for none.
         if xx and not moments.sxx:
-            moments.sxx = _LEAST
-        if yy and yy / unit < 1e-270:
-            moments.sse += _LEAST
+            moments.sxx = LEAST
+        if yy and yy / unit < FLOOR:
+            moments.sse += LEAST
         basis = plain_basis(moments)
         if basis.ss_total == basis.ss_total:
             basis.ss_total = yy / unit
@@ -158,18 +161,18 @@ class ExactRegression(Model):
         return basis
 
     def _fields(self) -> Fields:
-        sums = self._copy_state()
-        # In lowest terms, so that equal data give equal states.
-        divisor = gcd(sums.denominator, *sums.totals)
-        totals = " ".join(hex(total // divisor) for total in sums.totals)
-        return {"kind": self._KIND, "n": sums.n, "denominator": hex(sums.denominator // divisor), "sums": totals}
+        sums = self._copy_state().in_lowest_terms()  # so that equal data give equal states
+        totals = " ".join(map(hex, sums.totals))
+        return {"kind": self._KIND, "n": sums.n, "denominator": hex(sums.denominator), "sums": totals}
 
     @classmethod
     def _from_fields(cls, fields: Fields) -> Self:
         totals = tuple(int(text, 16) for text in fields["sums"].split())
         sums = Sums(read_count(fields["n"], "n"), int(fields["denominator"], 16), totals)
         require(sums.denominator > 0 and sums.denominator.bit_length() <= MOST_DENOMINATOR_BITS, "a bad denominator")
-        require(len(totals) == 6 and max(map(abs, totals)) < sums.denominator * 10**300, "the sums are out of range")
+        require(
+            len(totals) == 6 and max(map(abs, totals)) < sums.denominator * int(CEILING), "the sums are out of range"
+        )
         require(sums.is_possible(), "no observations have these sums")
         return cls._holding(sums)
 

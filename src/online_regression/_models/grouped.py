@@ -11,18 +11,13 @@ from online_regression._columns import Batch
 from online_regression._errors import StateError
 from online_regression._models.ageing import AgeingModel
 from online_regression._models.base import Mergeable, Missing, Model, Numbers
-from online_regression._models.decaying import DecayingRegression
-from online_regression._models.exact import ExactRegression
 from online_regression._models.keys import Key, KeyCoder, checked_key, restored_key, stored_key
+from online_regression._models.kinds import KINDS
 from online_regression._models.online import OnlineRegression
-from online_regression._models.windowed import WindowedRegression
 from online_regression._numbers import Real, require_count
 from online_regression._state import VERSION, Fields, require
 
 M = TypeVar("M", bound=Model)
-KINDS: dict[str, type[Model]] = {
-    cls._KIND: cls for cls in (OnlineRegression, WindowedRegression, DecayingRegression, ExactRegression)
-}
 _NO_DEFAULT: Any = object()
 
 

@@ -19,7 +19,7 @@ from online_regression._kernel import (
     summarise,
 )
 from online_regression._models.base import Missing, Model, Numbers
-from online_regression._numbers import Real, is_missing, overflow, require_count
+from online_regression._numbers import CEILING, Real, is_missing, overflow, require_count
 from online_regression._state import Fields, moments_fields, moments_from
 
 
@@ -50,7 +50,7 @@ class OnlineRegression(Accumulator, Model):
         If the fit is so good that ss_y − ss_xy²/ss_x is mostly rounding, the readings that need the error sum are NaN.
         """
         moments = Moments()
-        moments.n = require_count("n", int(n) if isinstance(n, float) and n % 1 == 0 else n, least=0)
+        moments.n = require_count("n", int(n) if split(n)[0] % 1 == 0 else n, least=0)
         if moments.n == 0:
             return cls._holding(moments)
         if (ss_y is None) == (ss_error is None):
@@ -70,12 +70,13 @@ class OnlineRegression(Accumulator, Model):
             # The slack is for sums that were rounded on their way here.
             if moments.ss_model() > given * (1 + 1e-6):
                 raise ValueError("ss_xy² exceeds ss_x · ss_y, so no data have these sums")
-            moments.sse, moments.sse_doubt = max(given - moments.ss_model(), 0.0), given * 2.0**-50
+            rest = given - moments.ss_model()
+            moments.sse, moments.sse_doubt = max(rest, 0.0), max(given * 2.0**-50, -rest)
         if n == 2 and moments.sxx > 0:
             if moments.sse > 1e-6 * moments.ss_total():
                 raise ValueError("two observations lie on a line, but these sums leave an error")
             moments.sse = moments.sse_doubt = 0.0
-        if not moments.sxx + moments.ss_total() < 1e300:
+        if not moments.sxx + moments.ss_total() < CEILING:
             raise ValueError("these sums would overflow the model: rescale the data")
         return cls._holding(moments)
 

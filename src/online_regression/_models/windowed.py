@@ -5,7 +5,16 @@ from __future__ import annotations
 from operator import attrgetter
 from typing import Self
 
-from online_regression._kernel import Basis, Event, Window, claim_methods, is_newest_first, plain_basis, summarised_run
+from online_regression._kernel import (
+    Basis,
+    Event,
+    Window,
+    claim_methods,
+    is_newest_first,
+    plain_basis,
+    split,
+    summarised_run,
+)
 from online_regression._models.ageing import AgeingModel, clock_from
 from online_regression._numbers import Real, require_count, require_positive
 from online_regression._state import Fields, read_floats, require, require_pair, write_floats
@@ -23,9 +32,9 @@ class WindowedRegression(AgeingModel):
 
     def __init__(self, size: int | None = None, *, duration: Real | None = None) -> None:
         if size is not None and duration is None:
-            self._start(Window(float(require_count("size", size)), False))
+            self._start(Window(float(require_count("size", size)), 0.0, False))
         elif duration is not None and size is None:
-            self._start(Window(require_positive("duration", duration), True))
+            self._start(Window(require_positive("duration", duration), split(duration)[1], True))
         else:
             raise TypeError("pass either size or duration")
 
