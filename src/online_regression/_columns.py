@@ -170,7 +170,8 @@ class Batch:
             raise ValueError("the pandas columns have different indexes: align them, or pass .to_numpy()")
         self.length = lengths["x"] if len(lengths) == len(given) else maxsize
         self.in_buffers = all(kind.buffers for kind, _ in self.sources.values())
-        self.chunk_size = BUFFER_CHUNK if self.in_buffers else OBJECT_CHUNK
+        # A list that fits in one chunk is cut as an array would be, so that a file's readers agree to the bit.
+        self.chunk_size = BUFFER_CHUNK if self.in_buffers or self.length <= BUFFER_CHUNK else OBJECT_CHUNK
 
     def __iter__(self) -> Iterator[tuple[Rows, Any]]:
         for start in range(0, self.length, self.chunk_size):

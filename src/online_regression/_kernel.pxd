@@ -47,6 +47,7 @@ cdef double _product_error(double a, double b) noexcept nogil
 cdef double _difference(double a, double a_lo, double b, double b_lo) noexcept nogil
 
 
+@cython.freelist(64)
 cdef class Event:
     cdef public double at, at_lo, weight, x, x_lo, y, y_lo
 
@@ -64,6 +65,7 @@ cpdef Event checked_event(x, y, weight, at)
 cdef double _disagreement(double sxx, double sxy, double other_sxx, double other_sxy) noexcept nogil
 
 @cython.final
+@cython.freelist(64)
 cdef class Moments:
     cdef public int64_t n
     cdef public double weight, weight_lo, x, x_lo, y, y_lo, sxx, sxx_lo, sxy, sxy_lo, sse, sse_lo, sse_doubt
@@ -112,9 +114,9 @@ cdef class Ageing:
 
     cdef bint push(self, Event event) except -1
     cpdef Moments current(self)
-    cpdef void advance(self, double at, double at_lo) except *
-    cdef inline void tick(self, Event event) except *
-    cpdef void expire(self) except *
+    cpdef int advance(self, double at, double at_lo) except -1
+    cdef inline int tick(self, Event event) except -1
+    cdef int expire(self) except -1
     cdef inline void copy_clock(self, Ageing other) noexcept
 
 cdef class Decay(Ageing):
@@ -123,7 +125,7 @@ cdef class Decay(Ageing):
 
     cpdef double half_lives_to(self, double at, double at_lo) noexcept
     cdef void move_landmark(self, double at, double at_lo) noexcept
-    cpdef void expire(self) except *
+    cdef int expire(self) except -1
     cdef void _settle(self, double x, double x_lo, double y, double y_lo) noexcept
     cdef bint push(self, Event event) except -1
     cpdef bint absorb(self, Decay other) except -1
@@ -152,9 +154,9 @@ cdef class Window(Ageing):
     cdef bint push(self, Event event) except -1
     cdef inline bint is_alive(self, Event event) noexcept
     cpdef bint could_hold(self, Event event) noexcept
-    cpdef void hold(self, Event event) except *
+    cpdef int hold(self, Event event) except -1
     @cython.locals(run=Run, index=Py_ssize_t)
-    cpdef void expire(self) except *
+    cdef int expire(self) except -1
     @cython.locals(run=Run, event=Event, events=list)
     cdef _seal(self)
     @cython.locals(run=Run, event=Event, events=list)

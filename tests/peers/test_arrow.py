@@ -80,12 +80,7 @@ def test_arrow_alone_reads_a_regular_file(by, as_json, monkeypatch):
         monkeypatch.setattr(mapping, "_fit_text", None)
         with cut_every(1 << 20, arrow=True):
             one, two = (fit_files(path, "x", "y", by=by, jobs=jobs) for jobs in (1, 2))
-    assert vars(one) == vars(two)
-    # Long lists and long arrays are summed in blocks of different sizes, so the last bit may differ.
-    for model, other in (
-        [(one.model[key], expected.model[key]) for key in "abc"] if by else [(one.model, expected.model)]
-    ):
-        assert model.to_dict() == pytest.approx(other.to_dict(), rel=1e-13)
+    assert vars(one) == vars(two) == vars(expected)
 
 
 @pytest.fixture

@@ -116,10 +116,17 @@ def _parse_json(data: bytes, table: Table, types: dict[str, Any]) -> Any:
 
 def _is_wide(floats: Any) -> bool:
     """Whether any value may have lost digits. NaN is doubted, since Arrow has spellings of its own for it."""
-    total = pc.sum(pc.abs(floats), min_count=0).as_py()
-    if total != total:
+    bound = magnitude_bound(floats, EXACT_FLOATS)
+    if bound != bound:
         raise Doubt
-    return bool(total >= EXACT_FLOATS and pc.max(pc.abs(floats)).as_py() >= EXACT_FLOATS)
+    return bound >= EXACT_FLOATS
+
+
+def magnitude_bound(floats: Any, limit: float) -> float:
+    """The largest magnitude or, as it is ten times quicker, the sum of them if that is below the limit or NaN."""
+    magnitudes = pc.abs(floats)
+    total = pc.sum(magnitudes, min_count=0).as_py()
+    return float(pc.max(magnitudes).as_py() if total >= limit else total)
 
 
 def converted(column: Any, reader: Numbers | Times | Keys) -> Any:

@@ -6,11 +6,13 @@ cheap checks of a whole batch allow. A missing cell is None, or NaN in a batch.
 
 import math
 import re
+from array import array
 from collections.abc import Sequence
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from itertools import repeat
 from operator import floordiv, mul, sub
+from struct import pack
 from typing import Any
 
 from online_regression._files.faults import MAX_KEY_LENGTH, MAX_MAGNITUDE, Fault, quoted
@@ -63,7 +65,7 @@ class Numbers:
             raise Fault(f"{quoted(text)} is a negative weight; if it means missing, pass it to --na")
         return value
 
-    def read_many(self, cells: Sequence[str]) -> list[Any]:
+    def read_many(self, cells: Sequence[str]) -> Sequence[Any]:
         try:
             return self._read_plain(cells)
         except ValueError:
@@ -71,7 +73,7 @@ class Numbers:
                 return self._read_plain(list(map(self.missing.get, cells, cells)))
         return list(map(self.read, cells))
 
-    def _read_plain(self, cells: Sequence[str]) -> list[Any]:
+    def _read_plain(self, cells: Sequence[str]) -> Sequence[Any]:
         text = "".join(cells)
         if not text.isascii() or "_" in text or (self.mark != "." and "." in text):
             raise ValueError("float() is too lenient for these")
@@ -79,15 +81,17 @@ class Numbers:
             cells = list(map(str.replace, cells, repeat(","), repeat(".")))
         values: list[Any] = list(map(float, cells))
         # hypot is the quickest bound on every magnitude. max and min pass over NaN when they start from a number.
-        if not math.hypot(*values) < EXACT_FLOATS and (largest := max(0.0, *map(abs, values))) >= EXACT_FLOATS:
-            if largest >= MAX_MAGNITUDE:
-                raise ValueError("too large")
+        largest = 0.0 if math.hypot(*values) < EXACT_FLOATS else max(0.0, *map(abs, values))
+        if largest >= MAX_MAGNITUDE:
+            raise ValueError("too large")
+        if largest >= EXACT_FLOATS:
             values = [None if cell == "nan" else int(cell) for cell in cells]
         if self.is_weight and min(0, 0, *filter(None, values)) < 0:
             raise ValueError("a negative weight")
         if self.missing_values and not self.missing_values.isdisjoint(values):
             return [None if value in self.missing_values else value for value in values]
-        return values
+        # A chunk's worth of float objects would not stay in the cache.
+        return values if largest >= EXACT_FLOATS else array("d", pack(f"{len(values)}d", *values))
 
     def _with_point(self, text: str) -> str:
         """The text as Python writes numbers, or something that is no number."""

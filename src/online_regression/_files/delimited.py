@@ -3,9 +3,8 @@
 import csv
 import io
 import re
-from collections.abc import Iterator, Sequence
-from itertools import islice
-from operator import itemgetter
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, islice
 from typing import Any
 
 from online_regression._files import splitting
@@ -34,10 +33,17 @@ class OpenQuote(Fault):
 def _parse(data: bytes, delimiter: str, errors: str = "surrogateescape") -> Any:
     if csv.field_size_limit() < 2 * MAX_LINE_BYTES:
         csv.field_size_limit(2 * MAX_LINE_BYTES)
-    lines: Iterator[str] = io.TextIOWrapper(io.BytesIO(data), "utf-8", errors, newline="")
+    lines: Iterable[str] = io.TextIOWrapper(io.BytesIO(data), "utf-8", errors, newline="")
+    if _is_simple(data, delimiter):
+        lines = data.decode().splitlines()
     if delimiter == " ":
         lines = (line.strip().replace("\t", " ") + "\n" for line in lines)
     return csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
+
+
+def _is_simple(data: bytes, delimiter: str) -> bool:
+    """Whether the text splits into rows at every line end, and a blank cell is parsed as an empty one."""
+    return data.isascii() and not any(byte in data for byte in b'"\v\f\x1c\x1d\x1e\x1f' + b"\t" * (delimiter != "\t"))
 
 
 def _is_blank(row: Sequence[str]) -> bool:
@@ -152,20 +158,26 @@ def batches(data: bytes, layout: Layout, is_last: bool) -> Iterator[list[Sequenc
     if is_last and totals_lines(data, layout):
         raise Doubt
     parser = _parse(data, layout.delimiter or "", "strict")
-    getters = [itemgetter(position) for position in layout.positions]
-    width, may_be_cut = len(layout.header), is_last and ends_abruptly(data)
+    width, first, may_be_cut = len(layout.header), layout.positions[0], is_last and ends_abruptly(data)
+    is_simple = _is_simple(data, layout.delimiter or "")
     try:
-        while rows := list(islice(parser, BATCH_ROWS)):
-            if set(map(len, rows)) != {width}:
-                if rows := [_wanted(row, layout, may_be_cut) for row in rows if not _is_blank(row)]:
-                    yield list(zip(*rows, strict=True))
-                continue
-            columns: list[Sequence[str]] = [list(map(getter, rows)) for getter in getters]
-            if not all(map(str.strip, columns[0])):
-                rows = [row for row, cell in zip(rows, columns[0], strict=True) if cell.strip() or not _is_blank(row)]
-                columns = [list(map(getter, rows)) for getter in getters]
-            if rows:
-                yield columns
+        while True:
+            cells: list[str] = []
+            others: list[list[str]] = []
+            for row in islice(parser, BATCH_ROWS):
+                if len(row) != width:
+                    others = [row, *islice(parser, BATCH_ROWS)]
+                    break
+                cells += row
+            if not cells and not others:
+                return
+            if not all(cells[first::width] if is_simple else map(str.strip, cells[first::width])):  # a blank row?
+                rows = (cells[start : start + width] for start in range(0, len(cells), width))
+                cells = list(chain.from_iterable(row for row in rows if row[first].strip() or not _is_blank(row)))
+            if cells:
+                yield [cells[position::width] for position in layout.positions]
+            if wanted := [_wanted(row, layout, may_be_cut) for row in others if not _is_blank(row)]:
+                yield list(zip(*wanted, strict=True))
     except csv.Error:
         raise Doubt from None
 

@@ -7,7 +7,7 @@ from online_regression._files.cells import normalized
 from online_regression._files.faults import Fault, quoted
 
 Record = tuple[int, Sequence[str] | Fault]  # a row's line, then its wanted cells or what is wrong with it
-BATCH_ROWS = 500  # few enough to stay in the cache and to leave the garbage collector asleep
+BATCH_ROWS = 500  # few enough to stay in the cache
 
 
 class Layout(NamedTuple):

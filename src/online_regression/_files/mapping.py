@@ -7,7 +7,7 @@ from typing import Any
 
 from online_regression._files.faults import Fault, check_line_lengths
 from online_regression._files.shards import Shard
-from online_regression._files.splitting import Chunk, count_lines
+from online_regression._files.splitting import Chunk
 from online_regression._files.table import Rows, Table
 from online_regression._files.workers import Workers
 
@@ -47,7 +47,7 @@ def _fit_text(table: Table, sample_size: int, chunk: Chunk) -> Shard:
         columns = table.columns(data, chunk.is_last)
     except ValueError:
         columns = table.transposed(rows.of_text(data, chunk.is_last))
-    shard = _shard(table, sample_size, chunk, data[: len(data) - len(rows.unfinished)], columns)
+    shard = _shard(table, sample_size, chunk, data, columns)
     shard.rows_bad, shard.unfinished = rows.bad, rows.unfinished
     return shard
 
@@ -55,7 +55,6 @@ def _fit_text(table: Table, sample_size: int, chunk: Chunk) -> Shard:
 def _shard(table: Table, sample_size: int, chunk: Chunk, data: bytes, columns: list[Any]) -> Shard:
     shard = Shard(table.options, sample_size)
     shard.add_columns(columns, seed=f"{chunk.start} {data[:1000]!r}")
-    shard.lines = count_lines(data)
     return shard
 
 
@@ -74,5 +73,5 @@ def fit_row_groups(table: Table, sample_size: int, workers: Workers, path: str, 
                 shard.add_columns(table.transposed(rows.of_records(records)), seed)
     except Fault as fault:
         return fault
-    shard.rows_bad, shard.lines = rows.bad, shard.rows_read
+    shard.rows_bad = rows.bad
     return shard

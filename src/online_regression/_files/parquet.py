@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from online_regression._files.arrow import converted, without
+from online_regression._files.arrow import converted, magnitude_bound, without
 from online_regression._files.cells import Keys, Numbers, Times
 from online_regression._files.faults import MAX_MAGNITUDE, Doubt, Fault
 from online_regression._files.layout import Layout, positions_of
@@ -85,8 +85,12 @@ def _typed(column: Any, reader: Numbers | Times | Keys) -> Any:
         return converted(column, reader)
     if not (_is_time(kind) if isinstance(reader, Times) else _is_number(kind)):
         raise Doubt
-    if pa.types.is_float64(kind) and (pc.max(pc.abs(column)).as_py() or 0) > MAX_MAGNITUDE:
-        raise Doubt
+    if pa.types.is_float64(kind):
+        bound = magnitude_bound(column, MAX_MAGNITUDE)
+        if bound != bound:  # NaN is a missing value here
+            bound = magnitude_bound(column.filter(pc.equal(column, column)), MAX_MAGNITUDE)
+        if bound > MAX_MAGNITUDE:
+            raise Doubt
     return converted(column, reader)
 
 

@@ -75,14 +75,13 @@ def _is_packed(source: Source) -> bool:
 
 def fit_source(job: Job, workers: Workers, source: Source, report: Callable[[int, int], None] | None = None) -> Shard:
     total = Shard(job.options, job.sample_size)
-    unit = "line"
+    is_parquet = False
     with open_source(source) as file:
         try:
-            if source.size and packing(file) == "parquet":
-                unit = "row"
-                table, parts = _parquet_parts(job, workers, source)
-            else:
-                table, total.lines, parts = _text_parts(job, workers, source, file)
+            is_parquet = bool(source.size) and packing(file) == "parquet"
+            table, parts = (
+                _parquet_parts(job, workers, source) if is_parquet else _text_parts(job, workers, source, file)
+            )
             with closing(parts):
                 for position, shard in parts:
                     if isinstance(shard, Fault):
@@ -96,11 +95,12 @@ def fit_source(job: Job, workers: Workers, source: Source, report: Callable[[int
                 table.check_columns()
         except Fault as fault:
             if not (isinstance(fault, Empty) and job.options.skip_bad):
-                raise fault.located(source.name, total.lines, unit) from None
+                place = (total.rows_read, "row") if is_parquet else (0, "line")
+                raise fault.located(source.name, *place) from None
     return total
 
 
-def _text_parts(job: Job, workers: Workers, source: Source, file: BufferedReader) -> tuple[Table, int, Parts]:
+def _text_parts(job: Job, workers: Workers, source: Source, file: BufferedReader) -> tuple[Table, Parts]:
     text: splitting.FileText | splitting.StreamText
     if source.path and source.size and job.options.encoding == "utf-8" and not packing(file):
         text = splitting.FileText(file, source.path, source.size)
@@ -119,10 +119,12 @@ def _text_parts(job: Job, workers: Workers, source: Source, file: BufferedReader
                 for chunk, shard in results:
                     if unfinished:  # the cut before this chunk fell inside quotes
                         shard = task(chunk.after(unfinished))
-                    unfinished = b"" if isinstance(shard, Fault) else shard.unfinished
+                    if isinstance(shard, Fault):
+                        raise shard.located(source.name, chunk.lines_before() - splitting.count_lines(unfinished))
+                    unfinished = shard.unfinished
                     yield file.tell() if source.size else 0, shard
 
-    return table, splitting.count_lines(head[:start]), parts()
+    return table, parts()
 
 
 def _parquet_parts(job: Job, workers: Workers, source: Source) -> tuple[Table, Parts]:

@@ -19,7 +19,7 @@ class Shard:
     def __init__(self, options: Options, sample_size: int = 0) -> None:
         self.options, self.sample_size = options, sample_size
         self.model: Any = OnlineRegression() if options.by is None else GroupedRegression()
-        self.rows_read = self.rows_bad = self.lines = 0
+        self.rows_read = self.rows_bad = 0
         self.units: tuple[str | None, ...] | None = None  # unknown until there is a value
         self.sample: list[Point] = []
         self.unfinished = b""
@@ -41,7 +41,7 @@ class Shard:
             self.sample = [(rank, _over(x, per_x), _over(y, per_y), key) for rank, x, y, key in self.sample]
 
     def add_columns(self, columns: Sequence[Any], seed: str) -> None:
-        """Take lists or Arrow arrays, in the order of `Options.columns`."""
+        """Take sequences or Arrow arrays, in the order of `Options.columns`."""
         xs, ys = columns[:2]
         weights = None if self.options.weight is None else columns[2]
         keys = () if self.options.by is None else (columns[-1],)
@@ -67,7 +67,6 @@ class Shard:
         self.units = self.units or other.units
         self.rows_read += other.rows_read
         self.rows_bad += other.rows_bad
-        self.lines += other.lines
         self._keep_sample(other.sample)
 
     def _keep_sample(self, points: Iterable[Point]) -> None:
@@ -79,7 +78,9 @@ class Shard:
 
         random, length = Random(seed), len(columns[0])
         rows = random.sample(range(length), min(length, self.sample_size))
-        drawn = [[c[row] for row in rows] if isinstance(c, list) else c.take(rows).to_pylist() for c in columns if rows]
+        drawn = [
+            [c[row] for row in rows] if isinstance(c, Sequence) else c.take(rows).to_pylist() for c in columns if rows
+        ]
         rank = 0.0
         for index, values in enumerate(zip(*drawn, strict=True)):
             rank += random.expovariate(length - index)  # the next lowest of `length` exponential ranks

@@ -21,6 +21,18 @@ class Chunk(NamedTuple):
     end: int
     is_last: bool
     content: str | bytes
+    line: int = 0  # where the bytes start
+
+    def lines_before(self) -> int:
+        """A file's lines are counted only for a message, since counting takes a sixth as long as Arrow's parsing."""
+        if isinstance(self.content, bytes):
+            return self.line
+        lines, last = 0, b""
+        for start in range(0, self.start, CHUNK_BYTES):
+            block = last + self._replace(start=start, end=min(start + CHUNK_BYTES, self.start)).read()
+            lines += count_lines(block) - count_lines(last)  # the overlap is for a CRLF across the cut
+            last = block[-1:]
+        return lines
 
     def read(self) -> bytes:
         if isinstance(self.content, bytes):
@@ -54,7 +66,7 @@ class StreamText:
     """A stream, of which only the part not yet taken is held."""
 
     def __init__(self, blocks: Iterator[bytes]) -> None:
-        self._blocks, self._held, self._start = blocks, bytearray(), 0
+        self._blocks, self._held, self._start, self._line = blocks, bytearray(), 0, 0
 
     def peek(self, start: int, size: int) -> bytes:
         start -= self._start
@@ -64,9 +76,10 @@ class StreamText:
 
     def take(self, start: int, end: int, is_last: bool) -> Chunk:
         data = self.peek(start, end - start)
+        line = self._line + count_lines(self.peek(self._start, start - self._start))
         del self._held[: end - self._start]
-        self._start = end
-        return Chunk(start, start + len(data), is_last, data)
+        self._start, self._line = end, line + count_lines(data)
+        return Chunk(start, start + len(data), is_last, data, line)
 
 
 def head(text: FileText | StreamText) -> bytes:

@@ -1,6 +1,7 @@
 """One file's way of writing rows: decided from its head, then applied to any part of it."""
 
 import re
+from array import array
 from codecs import BOM_UTF8
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
@@ -42,12 +43,15 @@ class Table:
         """Only JSON gets this far with a column that its first rows lack."""
         positions_of(self.layout.names, self.layout.header)
 
-    def columns(self, data: bytes, is_last: bool) -> list[list[Any]]:
+    def columns(self, data: bytes, is_last: bool) -> list[Any]:
         """The values of regular text, quickly. A ValueError means that `Rows` must read it."""
-        columns: list[list[Any]] = [[] for _ in self.readers]
+        columns: list[Any] = [array("d") for _ in self.readers]
         for batch in (delimited if self.layout.delimiter else jsonlines).batches(data, self.layout, is_last):
-            for column, reader, cells in zip(columns, self.readers, batch, strict=True):
-                column += reader.read_many(cells)
+            for index, (reader, cells) in enumerate(zip(self.readers, batch, strict=True)):
+                values = reader.read_many(cells)
+                if isinstance(values, list) and isinstance(columns[index], array):
+                    columns[index] = columns[index].tolist()
+                columns[index] += values
         return columns
 
     def transposed(self, rows: Iterable[list[Any]]) -> list[list[Any]]:
