@@ -4,6 +4,7 @@ import ctypes
 import tracemalloc
 from array import array
 from collections import deque
+from fractions import Fraction
 from math import inf, nan
 
 import pytest
@@ -87,6 +88,17 @@ def test_what_is_no_column_is_refused(value):
 def test_a_buffer_of_foreign_byte_order_is_refused():
     with pytest.raises(TypeError, match="buffer of format '>d'"):
         by_batch(memoryview((ctypes.c_double.__ctype_be__ * 4)(*XS)), YS)
+
+
+def test_a_list_that_shrinks_while_it_is_read_is_refused():
+    class Shrinking(Fraction):
+        def __float__(self):
+            xs.clear()
+            return 1.0
+
+    xs = [1.0, Shrinking(1), 2.0]
+    with pytest.raises(RuntimeError, match="x changed size"):
+        by_batch(xs, [1, 2, 3])
 
 
 def test_wrong_options_are_refused():

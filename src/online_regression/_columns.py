@@ -183,23 +183,30 @@ class Batch:
     def chunk(self, start: int) -> tuple[Rows, Any]:
         """The rows from `start` on. Unless a column is an iterator, chunks can be read in any order."""
         stop = start + self.chunk_size
-        parts = {
-            name: list(islice(column, self.chunk_size)) if kind is _ITERATOR else column[start:stop]
-            for name, (kind, column) in self.sources.items()
-        }
+        parts = {name: self._part(name, start) for name in self.sources}
         lengths = {name: start + len(part) for name, part in parts.items()}
         if len(set(lengths.values())) > 1:
             raise _unequal(lengths, "at least " if max(lengths.values()) == stop else "")
         keys = parts.pop("keys", None)
-        columns = {name: _column(self.sources[name][0], part, name, start) for name, part in parts.items()}
+        columns = {name: _column(*self.sources[name], part, name, start) for name, part in parts.items()}
         return Rows(columns["x"], columns["y"], columns.get("weight"), columns.get("at"), start, self.skip), keys
 
+    def _part(self, name: str, start: int) -> Any:
+        kind, column = self.sources[name]
+        if kind is _ITERATOR:
+            return list(islice(column, self.chunk_size))
+        if type(column) is list and name != "keys":
+            column = range(len(column))  # the numbers are read in place, since a slice would cost as much again
+        return column[start : start + self.chunk_size]
 
-def _column(kind: Kind, part: Any, name: str, start: int) -> Column:
+
+def _column(kind: Kind, column: Any, part: Any, name: str, start: int) -> Column:
+    if type(column) is list:
+        return column_of(column, start, len(part), name, start)
     buffers = kind.buffers(part) if kind.buffers and len(part) else None
     if buffers:
         return Column(buffers[0], None, buffers[1])
-    return column_of(part if type(part) is list else kind.objects(part), name, start)
+    return column_of(part if type(part) is list else kind.objects(part), 0, len(part), name, start)
 
 
 def _unequal(lengths: dict[str, int], qualifier: str = "") -> ValueError:

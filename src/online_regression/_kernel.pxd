@@ -123,7 +123,6 @@ cdef class Decay(Ageing):
     cdef readonly Moments moments, squared
     cdef public double count, count_squared, landmark, landmark_lo
 
-    cpdef double half_lives_to(self, double at, double at_lo) noexcept
     cdef void move_landmark(self, double at, double at_lo) noexcept
     cdef int expire(self) except -1
     cdef void _settle(self, double x, double x_lo, double y, double y_lo) noexcept
@@ -132,6 +131,8 @@ cdef class Decay(Ageing):
     cpdef assign(self, Decay other)
     cpdef Decay copy(self)
     cpdef Moments current(self)
+
+cdef double _half_lives_to(Decay decay, double at, double at_lo) noexcept
 
 @cython.final
 cdef class Run:
@@ -210,8 +211,9 @@ cdef void _widen_int64(int64_t* source, Py_ssize_t start, Py_ssize_t count, doub
 
 @cython.final
 cdef class Column:
-    cdef readonly object values
-    cdef readonly list items
+    cdef object values
+    cdef list items
+    cdef Py_ssize_t first_item
     cdef readonly Py_ssize_t length
     cdef object lows, missing, scratch_view
     cdef int kind
@@ -228,8 +230,8 @@ cdef class Column:
     cdef inline double expected_mean(self, double last_mean) noexcept nogil
 
 cpdef bint is_readable(view) except -1
-@cython.locals(rest=double, i=Py_ssize_t)
-cpdef Column column_of(list items, name, Py_ssize_t first_index)
+@cython.locals(rest=double, i=Py_ssize_t, column=Column)
+cpdef Column column_of(list items, Py_ssize_t start, Py_ssize_t count, name, Py_ssize_t first_index)
 
 @cython.final
 cdef class Rows(Event):

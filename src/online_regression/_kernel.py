@@ -486,7 +486,7 @@ class Ageing:
     def tick(self, event: Event) -> None:
         if not self.timed:
             event.at = self.now + 1.0
-        self.advance(event.at, event.at_lo)
+        Ageing.advance(self, event.at, event.at_lo)
 
     def expire(self) -> None:
         raise NotImplementedError
@@ -513,11 +513,12 @@ class Decay(Ageing):
         self.count = self.count_squared = 0.0
         self.landmark, self.landmark_lo = -INF, 0.0
 
-    def half_lives_to(self, at: float, at_lo: float) -> float:
-        return _difference(at, at_lo, self.landmark, self.landmark_lo) / self.span
+    def discount(self) -> float:
+        """What turns the weights in `moments` into those of `now`."""
+        return exp2(-_half_lives_to(self, self.now, self.now_lo)) if self.moments.n > 0 else 1.0
 
     def move_landmark(self, at: float, at_lo: float) -> None:
-        age = self.half_lives_to(at, at_lo)
+        age = _half_lives_to(self, at, at_lo)
         factor = exp2(-age) if 0.0 <= age <= FORGOTTEN else 0.0
         self.moments.scale(factor)
         if self.moments.n == 0:
@@ -528,7 +529,7 @@ class Decay(Ageing):
         self.landmark, self.landmark_lo = at, at_lo
 
     def expire(self) -> None:
-        if self.moments.n > 0 and self.half_lives_to(self.now, self.now_lo) > FORGOTTEN:
+        if self.moments.n > 0 and _half_lives_to(self, self.now, self.now_lo) > FORGOTTEN:
             self.move_landmark(self.now, self.now_lo)
 
     def _settle(self, x: float, x_lo: float, y: float, y_lo: float) -> None:
@@ -554,11 +555,11 @@ class Decay(Ageing):
     def push(self, event: Event) -> bool:
         if not _is_moderate(event):
             return False
-        self.tick(event)
+        Ageing.tick(self, event)
         if _difference(self.now, self.now_lo, event.at, event.at_lo) > FORGOTTEN * self.span:
             self.dropped += 1
             return True
-        age = self.half_lives_to(event.at, event.at_lo)
+        age = _half_lives_to(self, event.at, event.at_lo)
         if age > 1.0 or self.moments.n == 0:
             self.move_landmark(event.at, event.at_lo)
             age = 0.0
@@ -584,7 +585,7 @@ class Decay(Ageing):
             return True
         if self.moments.n == 0:
             self.landmark, self.landmark_lo = other.landmark, other.landmark_lo
-        elif self.half_lives_to(other.landmark, other.landmark_lo) > 0.0:
+        elif _half_lives_to(self, other.landmark, other.landmark_lo) > 0.0:
             self.move_landmark(other.landmark, other.landmark_lo)
         else:
             other.move_landmark(self.landmark, self.landmark_lo)
@@ -611,6 +612,10 @@ class Decay(Ageing):
 
     def current(self) -> Moments:
         return self.moments
+
+
+def _half_lives_to(decay: Decay, at: float, at_lo: float) -> float:
+    return _difference(at, at_lo, decay.landmark, decay.landmark_lo) / decay.span
 
 
 class Run:
@@ -669,7 +674,7 @@ class Window(Ageing):
     def push(self, event: Event) -> bool:
         if not _is_moderate(event):
             return False
-        self.tick(event)
+        Ageing.tick(self, event)
         if self.is_alive(event):
             self.hold(event if type(event) is Event else event.copy())  # a cursor over rows moves on
         else:
@@ -981,9 +986,11 @@ def _widen_int64(source: Any, start: int, count: int, high: Any, low: Any) -> No
 class Column:
     """Numbers in a buffer, shown a block at a time as `high` and `low`. Contiguous doubles are read in place."""
 
-    def __init__(self, values: Any, lows: Any = None, missing: Any = None, items: list[Any] | None = None) -> None:
-        """Memoryviews: `values` is readable, and `missing` has a byte a row. `items` are the objects converted."""
-        self.values, self.lows, self.missing, self.items, self.length = values, lows, missing, items, len(values)
+    def __init__(self, values: Any, lows: Any = None, missing: Any = None) -> None:
+        """Memoryviews: `values` is readable, and `missing` has a byte a row."""
+        self.values, self.lows, self.missing, self.length = values, lows, missing, len(values)
+        self.items: list[Any] | None = None
+        self.first_item = 0
         self.source = _address(values)
         self.stride = buffer_of(values).strides[0] // 8 if cython.compiled else 1
         self.kind = FORMAT_KINDS[values.format]
@@ -998,6 +1005,10 @@ class Column:
         else:
             self.scratch_view = new_doubles(2 * BLOCK)
             self.scratch = cython.cast("double*", _address(self.scratch_view))
+
+    def originals(self) -> Any:
+        """The values as they were given, unrounded."""
+        return self.values if self.items is None else self.items[self.first_item : self.first_item + self.length]
 
     def load(self, start: int, count: int) -> None:
         if self.lows is not None:
@@ -1053,12 +1064,14 @@ def is_readable(view: Any) -> bool:
     return bool(view.c_contiguous or (view.format == "d" and view.strides[0] % 8 == 0))
 
 
-def column_of(items: list[Any], name: str, first_index: int) -> Column:
-    """A column of Python objects. The list must be the caller's own, so that nothing changes it meanwhile."""
-    values, lows = new_doubles(len(items)), None
+def column_of(items: list[Any], start: int, count: int, name: str, first_index: int) -> Column:
+    """A column of `count` Python objects from `start` on, which stand at `first_index` in their batch."""
+    values, lows = new_doubles(count), None
     high = low = cython.cast("double*", _address(values))
-    for i in range(len(items)):
-        item = items[i]
+    for i in range(count):
+        if start + i >= len(items):
+            raise RuntimeError(f"{name} changed size while it was being read")
+        item = items[start + i]
         if type(item) is float:
             high[i] = item
             continue
@@ -1070,10 +1083,12 @@ def column_of(items: list[Any], name: str, first_index: int) -> Column:
             high[i], rest = NAN, 0.0
         if rest != 0.0:
             if lows is None:
-                lows = new_doubles(len(items))
+                lows = new_doubles(count)
                 low = cython.cast("double*", _address(lows))
             low[i] = rest
-    return Column(values, lows, None, items)
+    column = Column(values, lows)
+    column.items, column.first_item = items, start
+    return column
 
 
 class Rows(Event):
@@ -1147,7 +1162,7 @@ def small_rows(xs: Any, ys: Any, weights: Any, skip: bool) -> Rows | None:
 
 def _small_column(column: Any, name: str) -> Column | None:
     if type(column) is list:
-        return column_of(list(column), name, 0) if len(column) <= OBJECT_CHUNK else None
+        return column_of(column, 0, len(column), name, 0) if len(column) <= OBJECT_CHUNK else None
     if type(column) not in PLAIN_ARRAYS:
         return None
     try:

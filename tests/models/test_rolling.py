@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from online_regression import rolling
-from online_regression._kernel import OBJECT_CHUNK
+from online_regression._kernel import BUFFER_CHUNK, OBJECT_CHUNK
 from tests.data import XS, YS, columns, observations
 from tests.oracle import assert_fits
 
@@ -35,7 +35,7 @@ def test_a_skipped_row_keeps_its_place():
 
 @pytest.mark.parametrize("column", [list, iter])
 def test_windows_cross_the_chunks_of_a_batch(column):
-    xs = range(2 * OBJECT_CHUNK + 5)
+    xs = range(BUFFER_CHUNK + 5 if column is list else 2 * OBJECT_CHUNK + 5)
     results = rolling(column(xs), column([x * x for x in xs]), size=3)
     assert isinstance(results["slope"], array)
     assert list(results["slope"][2:]) == pytest.approx([2 * (x - 1) for x in xs[2:]], rel=1e-14)

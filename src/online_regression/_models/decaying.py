@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from math import exp2, inf
+from math import inf
 from typing import Literal, Self
 
 from online_regression._kernel import Basis, Decay, claim_methods
@@ -37,8 +37,7 @@ class DecayingRegression(AgeingModel):
     def _basis(self) -> Basis:
         decay = self._copy_state()
         basis = Basis(decay.moments, decay.squared, decay.count, decay.count_squared)
-        if decay.moments.n:
-            basis.scale = exp2(-decay.half_lives_to(decay.now, decay.now_lo))
+        basis.scale = decay.discount()
         return basis
 
     def _fields(self) -> Fields:

@@ -7,7 +7,7 @@ from math import gcd, lcm, nan
 from typing import Any, Self
 
 from online_regression._columns import Batch
-from online_regression._kernel import Basis, Column, Moments, Rows, checked_event, plain_basis
+from online_regression._kernel import Basis, Moments, Rows, checked_event, plain_basis
 from online_regression._models.base import Missing, Model, Numbers
 from online_regression._numbers import CEILING, FLOOR, LEAST, MOST_ROWS, Real, place, split_ratio, unwrap
 from online_regression._state import Fields, read_count, require
@@ -124,7 +124,7 @@ class ExactRegression(Model):
 
     @staticmethod
     def _feed(rows: Rows, states: list[Any], codes: Any) -> None:
-        columns = [_originals(column) for column in (rows.xs, rows.ys, rows.weights) if column is not None]
+        columns = [column.originals() for column in (rows.xs, rows.ys, rows.weights) if column is not None]
         for row, values in enumerate(zip(*columns, strict=True)):
             code = 0 if codes is None else codes[row]
             if rows.is_usable(row) and code >= 0:
@@ -186,10 +186,6 @@ def _exact_values(x: Any, y: Any, weight: Any = 1) -> tuple[Any, Any, Any]:
     if (x and not event.x) or (y and not event.y) or (weight and not event.weight):
         raise ValueError("a value is too close to zero for a float: rescale the data")
     return x, y, weight
-
-
-def _originals(column: Column) -> Any:
-    return column.values if column.items is None else column.items
 
 
 def _quotient(numerator: int, denominator: int) -> float:
