@@ -105,7 +105,7 @@ class Kind(NamedTuple):
 
 _NUMPY = Kind(_numpy_buffers, lambda part: part.tolist())
 _MASKED = Kind(_masked_buffers, _NUMPY.objects)
-_PANDAS = Kind(_pandas_buffers, list)
+_PANDAS = Kind(_pandas_buffers, lambda part: list(part.astype(object)))
 _POLARS = Kind(_polars_buffers, lambda part: part.to_list())
 ARROW = Kind(arrow_buffers, lambda part: part.to_pylist())
 _VIEW = Kind(_view_buffers, list)
@@ -131,6 +131,8 @@ def _recognise(name: str, column: Any) -> tuple[Kind, Any]:
     if hasattr(cls, "isna"):
         if hasattr(column.dtype, "isnative"):
             return _recognise(name, column.to_numpy())
+        if name == "keys" and getattr(column.dtype, "storage", None) == "pyarrow":
+            return ARROW, getattr(column, "array", column).__arrow_array__()
         return _PANDAS, getattr(column, "array", column)
     if hasattr(cls, "to_pylist"):
         return ARROW, column

@@ -147,7 +147,9 @@ cpdef Run summarised_run(list events)
 cpdef bint is_newest_first(list events) except -1
 
 cdef class Window(Ageing):
-    cdef readonly list recent, runs
+    cdef readonly list runs
+    cdef list recent
+    cdef Py_ssize_t borrowed
     cdef Event oldest
     cdef Moments recent_summary, union
     cdef double cutoff, cutoff_lo
@@ -155,6 +157,7 @@ cdef class Window(Ageing):
     cdef bint push(self, Event event) except -1
     cdef inline bint is_alive(self, Event event) noexcept
     cpdef bint could_hold(self, Event event) noexcept
+    cpdef list recent_events(self)
     cpdef int hold(self, Event event) except -1
     @cython.locals(run=Run, index=Py_ssize_t)
     cdef int expire(self) except -1

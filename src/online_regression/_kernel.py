@@ -661,11 +661,12 @@ class Window(Ageing):
     leave more, and merging runs of like size keeps their number logarithmic.
     """
 
-    __slots__ = ("cutoff", "cutoff_lo", "oldest", "recent", "recent_summary", "runs", "union")
+    __slots__ = ("borrowed", "cutoff", "cutoff_lo", "oldest", "recent", "recent_summary", "runs", "union")
 
     def __init__(self, span: float, span_lo: float, timed: bool) -> None:
         Ageing.__init__(self, span, span_lo, timed)
         self.recent: list[Event] = []
+        self.borrowed = -1  # in a copy, how much of the original's `recent` is its own
         self.runs: list[Run] = []
         self.oldest: Event | None = None
         self.recent_summary, self.union = Moments(), Moments()
@@ -689,7 +690,13 @@ class Window(Ageing):
         in_time = self.is_alive(event) and not _is_after(event, self.now, self.now_lo)
         return in_time and event.weight > 0.0 and _is_moderate(event)
 
+    def recent_events(self) -> list[Event]:
+        """A new list of them, in order of arrival."""
+        return self.recent[: len(self.recent) if self.borrowed < 0 else self.borrowed]
+
     def hold(self, event: Event) -> None:
+        if self.borrowed >= 0:
+            self.recent, self.borrowed = self.recent_events(), -1
         self.recent.append(event)
         self.recent_summary.push(event)
         if self.oldest is None or _precedes(event, self.oldest):
@@ -712,7 +719,7 @@ class Window(Ageing):
             self._seal()
 
     def _seal(self) -> None:
-        events = self.recent
+        events = self.recent_events()
         events.reverse()
         while self.runs:
             run = self.runs[len(self.runs) - 1]
@@ -726,12 +733,12 @@ class Window(Ageing):
             events.pop()
         if events:
             self.runs.append(summarised_run(events))
-        self.recent, self.oldest = [], None
+        self.recent, self.borrowed, self.oldest = [], -1, None
         self.recent_summary.clear()
 
     def absorb(self, other: Window) -> bool:
         """Take in another window. If the clock counts, its events come after these."""
-        events = list(other.recent)
+        events = other.recent_events()
         for run in other.runs:
             events += run.events[: run.size]
         events.sort()
@@ -747,7 +754,9 @@ class Window(Ageing):
         twin = Window(self.span, self.span_lo, self.timed)
         twin.copy_clock(self)
         twin.cutoff, twin.cutoff_lo = self.cutoff, self.cutoff_lo
-        twin.recent, twin.oldest = list(self.recent), self.oldest
+        # The list only ever grows, so sharing it makes a copy cheap whatever the window's size.
+        twin.recent, twin.oldest = self.recent, self.oldest
+        twin.borrowed = len(self.recent) if self.borrowed < 0 else self.borrowed
         twin.recent_summary.assign(self.recent_summary)
         for run in self.runs:
             twin.runs.append(_run(run.events, run.summaries, run.size))

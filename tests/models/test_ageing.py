@@ -52,6 +52,17 @@ def test_nanosecond_times_are_exact():
     assert (model.n, model.now, model.slope) == (3, start + 5, approx(8))
 
 
+def test_a_window_and_its_copies_go_their_own_ways():
+    model = updated(WindowedRegression(size=4), XS[:2], YS[:2])
+    first = model.copy()
+    updated(model, [7] * 5, [7] * 5)
+    second = first.copy()
+    updated(first, [8], [8])
+    assert_fits(updated(second, XS[2:], YS[2:]), XS, YS)
+    assert_fits(first, [*XS[:2], 8], [*YS[:2], 8])
+    assert_fits(model, [7] * 4, [7] * 4)
+
+
 def test_late_events_leave_few_runs_to_combine():
     generator, model = random.Random(2), WindowedRegression(duration=2000)
     for now in range(10_000):

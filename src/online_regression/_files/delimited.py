@@ -3,8 +3,9 @@
 import csv
 import io
 import re
+from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, islice
+from itertools import chain, compress, islice, product
 from typing import Any
 
 from online_regression._files import splitting
@@ -52,9 +53,8 @@ def _is_blank(row: Sequence[str]) -> bool:
 
 def find_header(lines: list[bytes], options: Options) -> tuple[Layout, int]:
     """The layout, and the number of lines above the data."""
-    filled = [number for number in range(options.skip, len(lines)) if lines[number].strip()]
-    comments = [number for number in filled if lines[number].lstrip().startswith(b"#")]
-    others = sorted(set(filled) - set(comments))[:_MAX_TITLES]
+    filled = list(compress(range(options.skip, len(lines)), map(bytes.strip, lines[options.skip :])))
+    others = list(islice((number for number in filled if not lines[number].lstrip().startswith(b"#")), _MAX_TITLES))
     if options.no_header:
         return _numbered_columns(lines, (others or filled)[0], options)
 
@@ -62,11 +62,10 @@ def find_header(lines: list[bytes], options: Options) -> tuple[Layout, int]:
     # so those are tried last, from the data upwards.
     delimiters = options.delimiter or _DELIMITERS
     first_data = next((number for number in others if _has_numbers(lines[number])), len(lines))
-    above = [number for number in reversed(filled) if number < first_data][:_MAX_TITLES]
-    candidates = [(number, delimiter) for number in others for delimiter in delimiters]
-    candidates += [(number, d) for number in above + others for d in options.delimiter or _DELIMITERS + " "]
+    above = filled[: bisect_left(filled, first_data)][::-1][:_MAX_TITLES]
+    candidates = chain(product(others, delimiters), product(above + others, options.delimiter or _DELIMITERS + " "))
     likeliest: tuple[tuple[int, bool, int], int, list[str]] = ((-1, False, 0), filled[0], [])
-    for number, delimiter in dict.fromkeys(candidates):
+    for number, delimiter in candidates:
         row, length = _row_at(lines, number, delimiter, options.columns)
         header = _without_trailing_blanks(row)
         found = sum(bool(matches(name, header)) for name in options.columns)

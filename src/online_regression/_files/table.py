@@ -121,12 +121,22 @@ def find_table(head: bytes, name: str, options: Options) -> tuple[Table, int]:
     is_json = may_be_json and (start.startswith(b"{") or re.search(r"(?i)\.(jsonl|ndjson)(\.\w+)?$", name))
     layout, lines_above = (jsonlines if is_json else delimited).find_header(lines, options)
     data = b"".join(lines[lines_above:])
+    return decide_cells(layout, _sample(data, layout, options), options), len(head) - len(data)
+
+
+def _sample(data: bytes, layout: Layout, options: Options) -> list[Sequence[str]]:
+    """The first rows, or fewer if more could not change what `decide_cells` makes of them."""
+    may_hold_commas = b"," in data and layout.delimiter is not None and (layout.delimiter != "," or b'"' in data)
+    is_mark_plain = not (options.decimal or may_hold_commas or layout.delimiter == ";")
+    readers = Numbers(options), Times(options)
     sample = []
     with suppress(Fault):  # reported when the rows are read
         for _, cells in islice(Table(layout, options).records(data, is_last=False), SAMPLE_ROWS):
             if not isinstance(cells, Fault):
                 sample.append(cells)
-    return decide_cells(layout, sample, options), len(head) - len(data)
+                if is_mark_plain and None not in (_is_time([cell], *readers) for cell in cells[:2]):
+                    break
+    return sample
 
 
 def decide_cells(layout: Layout, sample: list[Sequence[str]], options: Options) -> Table:

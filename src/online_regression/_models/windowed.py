@@ -56,7 +56,7 @@ class WindowedRegression(AgeingModel):
         # The runs are kept apart because their bounds decide how later sums round.
         window = self._copy_state()
         runs = [_event_texts(run.events[: run.size]) for run in window.runs]
-        return {**self._clock_fields(window), "runs": runs, "recent": _event_texts(window.recent)}
+        return {**self._clock_fields(window), "runs": runs, "recent": _event_texts(window.recent_events())}
 
     @classmethod
     def _from_fields(cls, fields: Fields) -> Self:
