@@ -4,8 +4,20 @@ import math
 
 import runstats
 from river import stats, utils
+from scipy.stats import linregress
+from scipy.stats import t as student
 
-from benchmarks.timing import RANDOM, points, print_speed_header, race, report_faster, report_within, true_slope
+from benchmarks.timing import (
+    RANDOM,
+    figure,
+    points,
+    print_row,
+    print_speed_header,
+    race,
+    report_faster,
+    report_within,
+    true_slope,
+)
 from online_regression import (
     DecayingRegression,
     ExactRegression,
@@ -114,27 +126,35 @@ def late_events(xs, ys, duration=100_000):
 def other_models(xs, ys):
     slope = true_slope(xs, ys)
     keys = RANDOM.integers(0, 100, EVENTS).tolist()
-    model = OnlineRegression()
-    model.update_many(xs, ys)
-    interval = model.prediction_interval(50.0)
-
     grouped = looping(GroupedRegression, "model.update(z, x, y)", xs, ys, keys, read=lambda model: model.total().slope)
     contenders = {
         "`ExactRegression.update`": (updating(ExactRegression, xs, ys), slope),
         "`GroupedRegression.update`": (grouped, slope),
     }
     times = race(contenders | {"`update`": (updating(OnlineRegression, xs, ys), slope)}, EVENTS, rounds=3)
-    inference = {
-        "`intercept_p_value`": (lambda: model.intercept_p_value, model.intercept_p_value),
-        "`prediction_interval`": (lambda: model.prediction_interval(50.0).high, interval.high),
-    }
-    times |= race(inference, 1, repeat=2000)
-    for name in contenders | inference:
+    for name in contenders:
         report_within(name, times, "`update`", ours=name)
+
+
+def inference(xs, ys):
+    """The slowest of each over many sizes, since Student's t changes its method with the degrees of freedom."""
+    slowest = {}
+    for rows in (3, 4, 5, 8, 15, 16, 40, 1000, EVENTS):
+        model, peer = OnlineRegression(), linregress(xs[:rows], ys[:rows])
+        model.update_many(xs[:rows], ys[:rows])
+        high = peer.slope + student.ppf(0.975, rows - 2) * peer.stderr
+        contenders = {
+            "`slope_p_value`": (lambda model=model: model.slope_p_value, peer.pvalue),
+            "`slope_interval()`": (lambda model=model: model.slope_interval().high, high),
+        }
+        for name, time in race(contenders, 1, rounds=3, repeat=1000).items():
+            slowest[name] = max(time, slowest.get(name, 0))
+    for name, time in slowest.items():
+        print_row(f"{name}, slowest of n = 3 to {EVENTS:,}", figure(time), "", "", "", "under 20,000")
 
 
 def main():
     xs, ys = (column.tolist() for column in points(EVENTS))
     print_speed_header("ns a call")
-    for part in (plain_updates, forgetting, late_events, other_models):
+    for part in (plain_updates, forgetting, late_events, other_models, inference):
         part(xs, ys)
