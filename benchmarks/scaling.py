@@ -20,6 +20,10 @@ def updated(model, n):
 def batched(model, *columns):
     model.update_many(*columns)
     return model
+def grouped(n):
+    groups = GroupedRegression()
+    for i, (x, y) in enumerate(zip(each(xs, n), each(ys, n))): groups.update(i // 3, x, y)
+    return groups[0].slope
 def streamed(n):
     model, columns = OnlineRegression(), (xs * 100, ys * 100)
     for _ in range(n // 100_000): model.update_many(*columns)
@@ -34,7 +38,8 @@ FEATURES = {
     "window of 1,000": (10**6, "updated(WindowedRegression(1000), N)"),
     "window of a third of the rows": (300_000, "updated(WindowedRegression(N // 3), N)"),
     "`rolling`, which returns a value a row": (10**6, "rolling(each(xs, N), each(ys, N))['slope'][-1]"),
-    "a group for every 3 rows": (
+    "a group for every 3 rows, by `update`": (300_000, "grouped(N)"),
+    "a group for every 3 rows, in one batch": (
         300_000,
         "batched(GroupedRegression(), (i // 3 for i in range(N)), each(xs, N), each(ys, N))[0].slope",
     ),

@@ -190,18 +190,19 @@ cdef class Stream:
     cdef public object _state
     cdef readonly NoLock _lock
 
-    @cython.locals(ageing=Ageing)
-    cdef Moments _guarded_moments(self)
-
-cdef Moments _moments(Stream stream)
-cdef bint _add(Stream stream, double x, double x_lo, double y, double y_lo, double weight) except -1
-
 cdef class Accumulator(Stream):
-    cdef inline bint _absorb(self, Accumulator other) except -1
+    pass
 
 cdef class AgeingAccumulator(Stream):
-    @cython.locals(state=Ageing)
-    cdef inline _push(self, Event event, bint has_time)
+    pass
+
+@cython.locals(ageing=Ageing)
+cdef Moments _guarded_moments(Stream stream)
+cdef Moments _moments(Stream stream)
+cdef bint _add(Stream stream, double x, double x_lo, double y, double y_lo, double weight) except -1
+cdef bint _absorb(Stream stream, Stream other) except -1
+@cython.locals(state=Ageing)
+cdef _push(Stream stream, Event event, bint has_time)
 
 
 cpdef new_doubles(Py_ssize_t length)

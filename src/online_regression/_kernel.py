@@ -822,7 +822,7 @@ NO_LOCK = NoLock()
 
 
 class Stream:
-    """Holds a state, and the lock that guards it."""
+    """Holds a state, and the lock that guards it. Its C steps are functions, as methods would enlarge every model."""
 
     __slots__ = ("_lock", "_state")
 
@@ -836,16 +836,6 @@ class Stream:
             self._lock = QuickLock() if type(state) is Window else NO_LOCK
         else:
             self._lock = RLock()
-
-    def _guarded_moments(self) -> Moments:
-        if self._state is None:
-            raise RuntimeError("the model's __init__ was not called")
-        if cython.compiled and self._lock.is_free():
-            ageing: Ageing = self._state
-            return ageing.current()
-        with self._lock:
-            moments: Moments = self._state if type(self._state) is Moments else self._state.current()
-            return moments.copy()
 
     @property
     def slope(self) -> float:
@@ -863,11 +853,22 @@ class Stream:
         return _moments(self).height(high, low, 0.0, 0.0)
 
 
+def _guarded_moments(stream: Stream) -> Moments:
+    if stream._state is None:
+        raise RuntimeError("the model's __init__ was not called")
+    if cython.compiled and stream._lock.is_free():
+        ageing: Ageing = stream._state
+        return ageing.current()
+    with stream._lock:
+        moments: Moments = stream._state if type(stream._state) is Moments else stream._state.current()
+        return moments.copy()
+
+
 def _moments(stream: Stream) -> Moments:
     """A summary that no other thread changes before the caller's next Python call."""
     if cython.compiled and type(stream._state) is Moments:
         return cython.cast("Moments", stream._state)  # type: ignore[no-any-return]
-    return stream._guarded_moments()
+    return _guarded_moments(stream)
 
 
 def claim_methods(cls: Class) -> Class:
@@ -898,6 +899,14 @@ def _add(stream: Stream, x: float, x_lo: float, y: float, y_lo: float, weight: f
     return True
 
 
+def _absorb(stream: Stream, other: Stream) -> bool:
+    moments = _moments(other)
+    if cython.compiled:
+        return _moments(stream).absorb(moments)
+    with stream._lock:
+        return stream._state.absorb(moments)  # type: ignore[no-any-return]
+
+
 class Accumulator(Stream):
     __slots__ = ()
 
@@ -914,15 +923,26 @@ class Accumulator(Stream):
         """Add all the observations of another `OnlineRegression`, which stays as it is."""
         if not isinstance(other, Accumulator):
             self._require_mergeable(other)  # type: ignore[attr-defined]
-        if not self._absorb(other):
+        if not _absorb(self, other):
             raise ValueError("merging would overflow the model: rescale the data")
 
-    def _absorb(self, other: Accumulator) -> bool:
-        moments = _moments(other)
-        if cython.compiled:
-            return _moments(self).absorb(moments)
-        with self._lock:
-            return self._state.absorb(moments)  # type: ignore[no-any-return]
+
+def _push(stream: Stream, event: Event, has_time: bool) -> None:
+    state = stream._state
+    if state is None or state.timed != has_time:
+        stream._require_time(has_time)  # type: ignore[attr-defined]
+    if event.weight == 0.0:
+        return
+    if not cython.compiled:
+        with stream._lock:
+            stream._state.push(event)
+        return
+    stream._lock.acquire()  # `with` would make two Python calls
+    try:
+        state = stream._state  # another thread may have replaced it meanwhile
+        state.push(event)
+    finally:
+        stream._lock.release()
 
 
 class AgeingAccumulator(Stream):
@@ -930,24 +950,7 @@ class AgeingAccumulator(Stream):
 
     def update(self, x: Real, y: Real, weight: Real = 1.0, *, at: Real | None = None) -> None:
         """Add one observation. A model that ages by time needs its time, `at`."""
-        self._push(checked_event(x, y, weight, 0.0 if at is None else at), at is not None)
-
-    def _push(self, event: Event, has_time: bool) -> None:
-        state = self._state
-        if state is None or state.timed != has_time:
-            self._require_time(has_time)  # type: ignore[attr-defined]
-        if event.weight == 0.0:
-            return
-        if not cython.compiled:
-            with self._lock:
-                self._state.push(event)
-            return
-        self._lock.acquire()  # `with` would make two Python calls
-        try:
-            state = self._state  # another thread may have replaced it meanwhile
-            state.push(event)
-        finally:
-            self._lock.release()
+        _push(self, checked_event(x, y, weight, 0.0 if at is None else at), at is not None)
 
 
 # Columns

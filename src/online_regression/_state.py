@@ -23,7 +23,13 @@ _sums_of = attrgetter(*_SUMS)
 def seal(contents: Fields) -> Fields:
     """The contents with the format's name, its version and a checksum."""
     state = {"format": FORMAT, "version": VERSION, **contents}
-    return {**state, "checksum": _checksum(state)}
+    return {**state, "checksum": _checksum(_canonical(state))}
+
+
+def sealed_text(contents: Fields) -> str:
+    """`seal(contents)` as JSON, made from the very text that the checksum covers."""
+    text = _canonical({"format": FORMAT, "version": VERSION, **contents})
+    return f'{text[:-1]},"checksum":"{_checksum(text)}"}}'
 
 
 def unseal(state: Any) -> Fields:
@@ -32,7 +38,7 @@ def unseal(state: Any) -> Fields:
         raise StateError("this is not an online-regression state")
     require_version(state.get("version"))
     try:
-        checksum = _checksum({name: value for name, value in state.items() if name != "checksum"})
+        checksum = _checksum(_canonical({name: value for name, value in state.items() if name != "checksum"}))
     except RecursionError:
         raise StateError("the state is nested too deeply") from None
     except (TypeError, ValueError) as error:
@@ -49,11 +55,15 @@ def require_version(version: object) -> None:
         raise StateError(f"the state has format version {version}, newer than {VERSION}: upgrade online-regression")
 
 
-def _checksum(state: Fields) -> str:
-    import hashlib
+def _canonical(state: Fields) -> str:
     import json
 
-    text = json.dumps(state, sort_keys=True, separators=(",", ":"), allow_nan=False)
+    return json.dumps(state, sort_keys=True, separators=(",", ":"), allow_nan=False, check_circular=False)
+
+
+def _checksum(text: str) -> str:
+    import hashlib
+
     return "sha256:" + hashlib.sha256(text.encode()).hexdigest()
 
 

@@ -12,7 +12,7 @@ from online_regression._errors import StateError
 from online_regression._models.base import Mergeable
 from online_regression._models.grouped import GroupedRegression
 from online_regression._models.kinds import KINDS
-from online_regression._state import VERSION, seal, unseal
+from online_regression._state import VERSION, sealed_text, unseal
 
 MOST_NESTING = 100
 _SAVING: dict[tuple[int, int], RLock] = {}  # by process too, since a fork may copy a lock that is held
@@ -40,8 +40,6 @@ def save(model: Mergeable, path: str | os.PathLike[str], position: Any = None, l
 
     `position` and `labels` are any JSON data. The command line keeps column names in `labels`.
     """
-    import json
-
     if not isinstance(model, Mergeable):
         raise TypeError(f"save() takes a model and then a path, not {type(model).__name__}")
     _require_json("position", position)
@@ -49,8 +47,7 @@ def save(model: Mergeable, path: str | os.PathLike[str], position: Any = None, l
     target = os.path.realpath(path)
     # Held from reading the model on, so that one thread cannot put an older state in place of another's newer one.
     with _SAVING.setdefault((os.getpid(), hash(target) % 64), RLock()):
-        state = seal({"position": position, "labels": labels, "model": model._fields()})
-        _replace(target, json.dumps(state, separators=(",", ":")).encode())
+        _replace(target, sealed_text({"position": position, "labels": labels, "model": model._fields()}).encode())
 
 
 def load(path: str | os.PathLike[str]) -> tuple[Any, Any]:

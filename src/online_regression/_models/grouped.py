@@ -5,6 +5,7 @@ from __future__ import annotations
 from _thread import RLock
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import compress, repeat
+from operator import not_
 from typing import Any, Generic, Self, TypeVar, overload
 
 from online_regression._columns import Batch
@@ -78,8 +79,12 @@ class GroupedRegression(Mergeable, Mapping[Key, M], Generic[M]):
             codes = coder.encode(part, rows.first_index)
             states += self._batch_states(coder.keys_from(len(states)), is_timed=at is not None)
             template._feed(rows, states, codes)
-        touched = [not state.is_untouched() for state in states]
-        self._append(list(compress(coder.codes, touched)), list(compress(states, touched)))
+        keys = list(coder.codes)
+        del coder  # with many groups, it is a quarter of the memory in use
+        if any(state.is_untouched() for state in states):
+            touched = [not state.is_untouched() for state in states]
+            keys, states = list(compress(keys, touched)), list(compress(states, touched))
+        self._append(keys, states)
 
     def _batch_states(self, keys: list[Key], is_timed: bool) -> Iterable[Any]:
         """An empty state for each key, with its group's clock."""
@@ -106,11 +111,12 @@ class GroupedRegression(Mergeable, Mapping[Key, M], Generic[M]):
         """Take in states that nothing else holds, all or nothing."""
         earlier = []
         with self._lock:
-            models: list[Any] = list(map(self._groups.get, keys))
-            is_new = [model is None for model in models]
+            is_known = bytes(map(self._groups.__contains__, keys))
+            is_new = bytes(map(not_, is_known))
             added = list(map(self._template._holding, compress(states, is_new)))
             try:
-                for model, state in compress(zip(models, states, strict=True), models):
+                for key, state in zip(compress(keys, is_known), compress(states, is_known), strict=True):
+                    model = self._groups[key]
                     earlier.append((model, model._copy_state()))
                     model._append(state)
             except BaseException:
