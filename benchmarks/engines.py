@@ -18,6 +18,7 @@ from pyspark.sql import SparkSession
 from benchmarks.timing import RANDOM, figure, print_header, print_row
 from docs.examples.dask_files import connect, fit_on_cluster
 from docs.examples.spark_frame import fit_frame
+from tests.oracle import digits as correct_digits
 
 ROWS, FILES, ROUNDS = 4_000_000, 4, 3
 START = 1_772_442_000
@@ -36,13 +37,6 @@ def write_table(folder, ticks, seconds):
         xs, ys = part.tolist()
         sx, sy, sxx, sxy = sx + sum(xs), sy + sum(ys), sxx + sum(map(mul, xs, xs)), sxy + sum(map(mul, xs, ys))
     return Fraction(ROWS * sxy - sx * sy, ROWS * sxx - sx * sx)
-
-
-def correct_digits(value, exact):
-    if value is None or not math.isfinite(value):
-        return 0.0
-    error = abs(Fraction(value) / exact - 1)
-    return max(0.0, -math.log10(max(error, 1e-16)))
 
 
 def compare(engine, contenders, tables):
