@@ -90,7 +90,7 @@ def test_every_row_counts_once_after_sigkill():
     ys = [x * x % 101 for x in xs]
     write(Path("data.csv"), "x,y,note\n" + "".join(f'{x},{y},"a\n{"b" * 500}"\n' for x, y in zip(xs, ys, strict=True)))
     arguments = ("watch", "data.csv", *XY, "--json", "--checkpoint", "state.json")
-    for stop in (700, 1300, 2200):
+    for stop in (1100, 1700, 2300):  # the first checkpoint comes within two blocks of 500 rows
         with started(*arguments) as process:  # unread reports fill the pipe, so it cannot get far ahead
             while next_report(process)["n"] < stop:
                 pass
