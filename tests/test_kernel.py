@@ -7,7 +7,7 @@ from array import array
 from decimal import Decimal
 from fractions import Fraction
 from functools import cache
-from itertools import accumulate
+from itertools import accumulate, product
 
 import pytest
 from hypothesis import given
@@ -201,6 +201,16 @@ def test_at_any_scale_a_reading_is_right_or_nan_or_the_data_are_refused(fit, x_p
         value, expected = getattr(model, reading), getattr(exact, reading)
         is_right = digits(value, expected) >= 13 or (math.isfinite(value) and abs(Fraction(value) - expected) < 1e-320)
         assert is_right or (math.isnan(value) and not is_promised), reading
+
+
+@each_way
+@pytest.mark.parametrize("weight", [1e-50, 1e50])
+def test_the_corners_of_the_promised_range_work_at_extreme_weights(fit, weight):
+    for x_scale, y_scale, copies in product([1e-100, 1e100], [1e-100, 1e100], [1, 10]):
+        values = [x * x_scale for x in XS] * copies, [y * y_scale for y in YS] * copies, [weight] * 4 * copies
+        model, exact = fit(*values), exact_fit(*values)
+        for reading in ("slope", "intercept", "ss_error", "slope_stderr", "intercept_stderr"):
+            assert digits(getattr(model, reading), getattr(exact, reading)) >= 13, reading
 
 
 @pytest.mark.parametrize("shape", ["walk", "steps", "spikes", "constant stretches", "wide and narrow integers"])

@@ -132,7 +132,7 @@ class GroupedRegression(Mergeable, Mapping[Key, M], Generic[M]):
             total: M = self._template.copy()
             total._require_mergeable(total)
             for model in self._groups.values():
-                # In place, because no one else has this model yet, and a window is costly to copy.
+                # In place, because no one else has this model yet, so `_append` need not guard it with a trial copy.
                 if not total._state.absorb(model._copy_state()):
                     raise ValueError("the groups together would overflow a model: rescale the data")
         return total
