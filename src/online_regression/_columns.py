@@ -129,7 +129,7 @@ def _recognise(name: str, column: Any) -> tuple[Kind, Any]:
             PLAIN_ARRAYS.add(cls)
         return (_MASKED if hasattr(cls, "filled") else _NUMPY), column
     if hasattr(cls, "isna"):
-        if hasattr(column.dtype, "isnative"):
+        if hasattr(column.dtype, "newbyteorder"):  # a NumPy dtype; to_numpy() could round any other through floats
             return _recognise(name, column.to_numpy())
         if name == "keys" and getattr(column.dtype, "storage", None) == "pyarrow":
             return ARROW, getattr(column, "array", column).__arrow_array__()

@@ -85,7 +85,9 @@ def test_nulls_are_missing_values(make, expression):
     assert_fits(by_batch(xs, ys, missing="skip"), XS, YS)
 
 
-@pytest.mark.parametrize("expression", WITH_NULLS)
+@pytest.mark.parametrize(
+    "expression", [*WITH_NULLS, "pd.Series(pd.Categorical(v, categories=v[:-1]))", "pa.array(v).dictionary_encode()"]
+)
 def test_timestamps_keep_their_digits_beside_nulls(make, expression):
     assert by_batch(make(expression, [*STAMPS, None]), [*YS, 0], missing="skip").slope == pytest.approx(
         0.011, rel=1e-15
