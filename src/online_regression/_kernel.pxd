@@ -8,6 +8,7 @@ cdef extern from "<math.h>" nogil:
 
 cdef extern from "Python.h":
     Py_buffer* buffer_of "PyMemoryView_GET_BUFFER"(object)
+    double double_in "PyFloat_AS_DOUBLE"(object)
     ctypedef struct PyMethodDef
     ctypedef struct PyMethodDescrObject:
         PyMethodDef* d_method
@@ -68,7 +69,8 @@ cdef double _disagreement(double sxx, double sxy, double other_sxx, double other
 @cython.freelist(64)
 cdef class Moments:
     cdef public int64_t n
-    cdef public double weight, weight_lo, x, x_lo, y, y_lo, sxx, sxx_lo, sxy, sxy_lo, sse, sse_lo, sse_doubt
+    # In this order the compiler works on x and y as a pair, and `update` is quickest.
+    cdef public double x, y, x_lo, y_lo, weight, weight_lo, sxx, sxx_lo, sxy, sxy_lo, sse_doubt, sse, sse_lo
 
     cdef inline void set(self, int64_t n, double weight, double x, double x_lo, double y, double y_lo,
                          double sxx, double sxy, double sse) noexcept nogil
@@ -200,6 +202,7 @@ cdef class AgeingAccumulator(Stream):
 cdef Moments _guarded_moments(Stream stream)
 cdef Moments _moments(Stream stream)
 cdef bint _add(Stream stream, double x, double x_lo, double y, double y_lo, double weight) except -1
+cdef bint _add_floats(Stream stream, double x, double y, double weight) except -1
 cdef bint _absorb(Stream stream, Stream other) except -1
 @cython.locals(state=Ageing)
 cdef _push(Stream stream, Event event, bint has_time)

@@ -42,6 +42,7 @@ if not cython.compiled:
     from math import exp2, sqrt
 
     buffer_of: Any = None
+    double_in: Any = None
     new_method: Any = None
 
     # Compiled, these are enums.
@@ -249,24 +250,24 @@ class Moments:
         means are left as they were too, so that nothing more can be joined to the result.
         """
         total = base.weight + weight
-        share = weight / total
-        g = weight - weight * share
-        dx = (x - base.x) + (x_lo - base.x_lo)
-        dy = (y - base.y) + (y_lo - base.y_lo)
-        pull = g * dx
-        gain_xx = pull * dx
-        gain_xy = pull * dy
-        gain_yy = g * dy * dy
+        # g is `weight · base_share`. Division is slow, so what does not need it is multiplied first.
+        share, base_share = weight / total, base.weight / total
+        dx = (x - base.x) - (base.x_lo - x_lo)
+        dy = (y - base.y) - (base.y_lo - y_lo)
+        pull = weight * dx
+        gain_xx = pull * dx * base_share
+        gain_xy = pull * dy * base_share
+        raw_yy = weight * dy * dy
         spread = base.sxx + gain_xx
-        if spread < TINY:
+        if detail == FULL and gain_xx < base.sxx - TINY:
+            miss = dy - base.sxy / base.sxx * dx
+            sse += weight * base_share * miss * miss * (base.sxx / spread)
+        elif spread < TINY:
             gain_xx = LEAST if dx != 0.0 else 0.0
             gain_xy = 0.0
-            sse += gain_yy
+            sse += raw_yy * base_share
         elif detail != FULL:
-            sse += gain_yy
-        elif gain_xx <= base.sxx:
-            miss = dy - base.sxy / base.sxx * dx
-            sse += g * miss * miss * (base.sxx / spread)
+            sse += raw_yy * base_share
         else:
             sse += _disagreement(base.sxx, base.sxy, gain_xx, gain_xy)
         if sxx > 0.0:
@@ -275,9 +276,9 @@ class Moments:
             spread += sxx
             gain_xx += sxx
             gain_xy += sxy
-        if gain_yy < FLOOR and dy != 0.0:
+        if raw_yy < FLOOR and dy != 0.0:
             sse += LEAST
-        if detail == FULL and not total + spread + gain_yy + base.sse + sse < CEILING:
+        if detail == FULL and not total + raw_yy + base.sse + spread + sse < CEILING:
             return False
 
         self.n = base.n + n
@@ -337,7 +338,8 @@ class Moments:
     def add(self, x: float, x_lo: float, y: float, y_lo: float, weight: float, detail: int) -> bool:
         """Take one point. False, with nothing changed, if it is invalid or would overflow."""
         if 0.0 < weight <= self.weight:
-            return self._join(self, 1, weight, x, x_lo, y, y_lo, 0.0, 0.0, 0.0, detail)
+            # The compiler may leave out an addition of −0.0, but not one of 0.0.
+            return self._join(self, 1, weight, x, x_lo, y, y_lo, 0.0, 0.0, -0.0, detail)
         return self._add_unusual(x, x_lo, y, y_lo, weight)
 
     def _add_unusual(self, x: float, x_lo: float, y: float, y_lo: float, weight: float) -> bool:
@@ -899,6 +901,13 @@ def _add(stream: Stream, x: float, x_lo: float, y: float, y_lo: float, weight: f
     return True
 
 
+def _add_floats(stream: Stream, x: float, y: float, weight: float) -> bool:
+    """The usual case of `_add`, small enough to inline. False leaves it to `_add` to say what is wrong."""
+    if type(stream._state) is not Moments:
+        return False
+    return cython.cast("Moments", stream._state).add(x, 0.0, y, 0.0, weight, FULL)  # type: ignore[no-any-return]
+
+
 def _absorb(stream: Stream, other: Stream) -> bool:
     moments = _moments(other)
     if cython.compiled:
@@ -916,7 +925,7 @@ class Accumulator(Stream):
             x_hi, x_lo = split(x)
             y_hi, y_lo = split(y)
             _add(self, x_hi, x_lo, y_hi, y_lo, weight if type(weight) is float else split(weight)[0])
-        else:
+        elif not (cython.compiled and _add_floats(self, double_in(x), double_in(y), double_in(weight))):
             _add(self, x, 0.0, y, 0.0, weight)
 
     def merge(self, other: Any) -> None:
@@ -1418,7 +1427,7 @@ def _fetch(summaries: list[Any], codes: Any, start: int, stop: int) -> float:
     total = 0.0
     for row in range(start, stop):
         index = max(codes[row], 0)
-        total += cython.cast("Moments", summaries[index]).n + cython.cast("Moments", summaries[index]).y_lo
+        total += cython.cast("Moments", summaries[index]).n + cython.cast("Moments", summaries[index]).sxx
         total += cython.cast("Moments", summaries[index]).sse_lo
     return total
 
