@@ -32,11 +32,13 @@ cdef enum:
     USABLE, SKIPPED, REFUSED
 cdef enum:
     IN_PLACE, FLOAT64, FLOAT32, INT32, INT64
+cdef enum:
+    N, WEIGHT, X, Y, X_LO, Y_LO, SXX, SXY, SSE, SLOT
 
 cdef double NAN, INF, LEAST, TINY, FLOOR, CEILING, FORGOTTEN
 cdef int64_t MOST_ROWS, LOW_32_BITS
 cdef uint64_t LOW_64_BITS, EXACT_INTEGERS
-cdef Py_ssize_t BLOCK, SLOT, STRETCH
+cdef Py_ssize_t BLOCK, STRETCH
 cdef object ZEROS, NO_LOCK
 cdef dict _LOSSLESS, FORMAT_KINDS
 
@@ -56,6 +58,7 @@ cdef class Event:
     cdef inline Event copy(self)
 
 cdef bint _is_finite(Event event) noexcept nogil
+cdef bint _are_moderate(double x, double y, double weight) noexcept
 cdef bint _is_moderate(Event event) noexcept
 cdef bint _is_after(Event event, double at, double at_lo) noexcept
 cdef bint _precedes(Event event, Event other) noexcept
@@ -92,7 +95,7 @@ cdef class Moments:
     cpdef double ss_model(self) noexcept
     cpdef double ss_total(self) noexcept
     cdef inline double slope(self) noexcept
-    cpdef double height(self, double x, double x_lo, double y, double y_lo) noexcept
+    cpdef inline double height(self, double x, double x_lo, double y, double y_lo) noexcept
     cdef inline double intercept(self) noexcept
 
 cdef double _least_pull(Moments moments, double x_lo) noexcept
@@ -307,10 +310,10 @@ cdef class Roller:
     cdef object memory
     cdef double* slots
 
-    @cython.locals(i=Py_ssize_t)
-    cdef inline void _store(self, Py_ssize_t index, Moments moments) noexcept
-    @cython.locals(i=Py_ssize_t)
+    @cython.locals(index=Py_ssize_t)
     cdef inline int _end_lap(self, int detail) except -1
-    @cython.locals(i=Py_ssize_t)
-    cdef inline int _roll(self, Rows rows, double[::1] slopes, double[::1] intercepts, visit, int detail) except -1
+    @cython.locals(i=Py_ssize_t, row=Py_ssize_t)
+    cdef inline int _roll_block(self, Rows rows, double[::1] slopes, double[::1] intercepts, visit,
+                                int detail) except -1
+    @cython.locals(start=Py_ssize_t)
     cpdef roll(self, Rows rows, double[::1] slopes, double[::1] intercepts, visit)

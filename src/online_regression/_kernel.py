@@ -49,6 +49,7 @@ if not cython.compiled:
     FULL, LINE, SLOPE = range(3)  # how much of a summary is kept up
     USABLE, SKIPPED, REFUSED = range(3)  # what becomes of a row
     IN_PLACE, FLOAT64, FLOAT32, INT32, INT64 = range(5)  # how a column is read
+    N, WEIGHT, X, Y, X_LO, Y_LO, SXX, SXY, SSE, SLOT = range(10)  # the floats in a slot of `Roller`, and their number
 
 Class = TypeVar("Class", bound=type)
 
@@ -61,7 +62,6 @@ LOW_32_BITS, LOW_64_BITS = 2**32 - 1, 2**64 - 1
 EXACT_INTEGERS = 2**53
 FORGOTTEN = 900.0  # half-lives after which an observation is gone
 BLOCK = 512  # rows summed at a time: few enough for the L1 cache and for plain sums to keep their digits
-SLOT = 9  # floats that `Roller` keeps for each row of its window
 STRETCH = 2**15  # rows sorted by group at a time: few enough for the L2 cache
 BUFFER_CHUNK = 2**18  # rows of a batch taken at a time, where they need not become Python objects
 OBJECT_CHUNK = 2**13
@@ -148,9 +148,13 @@ def _is_finite(event: Event) -> bool:
     return (event.x - event.x) + (event.y - event.y) + (event.at - event.at) == 0.0 and 0.0 <= event.weight < INF
 
 
-def _is_moderate(event: Event) -> bool:
+def _are_moderate(x: float, y: float, weight: float) -> bool:
     """True if no number of such events can overflow a summary."""
-    return (event.x * event.x + event.y * event.y + 1.0) * event.weight < 1e280
+    return (x * x + y * y + 1.0) * weight < 1e280
+
+
+def _is_moderate(event: Event) -> bool:
+    return _are_moderate(event.x, event.y, event.weight)
 
 
 def _is_after(event: Event, at: float, at_lo: float) -> bool:
@@ -1483,7 +1487,7 @@ class Roller:
     """The fit over the last `size` rows, row by row.
 
     Rows are taken in laps of `size`. `head` covers this lap so far. Up to `position`, `slots` holds this lap's rows;
-    from there on, slot i holds the summary of the last lap from its row i on. A slot is what `Moments.set` takes.
+    from there on, slot i holds the summary of the last lap from its row i on.
     """
 
     def __init__(self, size: int, min_n: int) -> None:
@@ -1491,43 +1495,41 @@ class Roller:
         self.head, self.tail, self.union = Moments(), Moments(), Moments()
         self.memory = new_doubles(0)
 
-    def _store(self, index: int, moments: Moments) -> None:
-        slots, i = self.slots, SLOT * index
-        slots[i], slots[i + 1], slots[i + 2], slots[i + 3] = moments.n, moments.weight, moments.x, moments.x_lo
-        slots[i + 4], slots[i + 5], slots[i + 6], slots[i + 7] = moments.y, moments.y_lo, moments.sxx, moments.sxy
-        slots[i + 8] = moments.sse
-
     def _end_lap(self, detail: int) -> None:
-        slots, tail = self.slots, self.tail
+        tail = self.tail
         tail.clear()
         for index in range(self.size - 1, 0, -1):
-            i = SLOT * index
-            tail.add(slots[i + 2], slots[i + 3], slots[i + 4], slots[i + 5], slots[i + 1], detail)
-            self._store(index, tail)
+            slot = _from(self.slots, SLOT * index)
+            tail.add(slot[X], slot[X_LO], slot[Y], slot[Y_LO], slot[WEIGHT], detail)
+            slot[N] = tail.n
+            slot[X], slot[Y], slot[X_LO], slot[Y_LO] = tail.x, tail.y, tail.x_lo, tail.y_lo
+            slot[WEIGHT], slot[SXX], slot[SXY], slot[SSE] = tail.weight, tail.sxx, tail.sxy, tail.sse
         self.head.clear()
         self.position = 0
 
-    def _roll(self, rows: Rows, slopes: Any, intercepts: Any, visit: Any, detail: int) -> None:
-        slots, head, tail, union = self.slots, self.head, self.tail, self.union
-        kept = FULL if detail == FULL else LINE
-        for row in range(rows.length):
-            i = SLOT * self.position
-            if rows.is_usable(row):
-                if not _is_moderate(rows):
-                    raise rows.error(row)
-                slots[i + 1], slots[i + 2], slots[i + 3] = rows.weight, rows.x, rows.x_lo
-                slots[i + 4], slots[i + 5] = rows.y, rows.y_lo
-                head.add(rows.x, rows.x_lo, rows.y, rows.y_lo, rows.weight, kept)
+    def _roll_block(self, rows: Rows, slopes: Any, intercepts: Any, visit: Any, detail: int) -> None:
+        """Take the loaded rows. They are read from their columns, since a `seek` for each costs a tenth of the time."""
+        head, tail, union, kept = self.head, self.tail, self.union, FULL if detail == FULL else LINE
+        xs, x_lows, ys, y_lows = rows.xs.high, rows.xs.low, rows.ys.high, rows.ys.low
+        weights, weighted = rows.weights.high if rows.weighted else xs, rows.weighted
+        start = rows.start
+        for i in range(rows.stop - start):
+            row, slot = start + i, _from(self.slots, SLOT * self.position)
+            x, x_lo, y, y_lo, weight = xs[i], x_lows[i], ys[i], y_lows[i], weights[i] if weighted else 1.0
+            if weight > 0.0 and _are_moderate(x, y, weight):
+                slot[WEIGHT], slot[X], slot[Y], slot[X_LO], slot[Y_LO] = weight, x, y, x_lo, y_lo
+                head.add(x, x_lo, y, y_lo, weight, kept)
+            elif rows.is_usable(row):  # and so, too large
+                raise rows.error(row)
             else:
-                slots[i + 1] = 0.0
-            i += SLOT
+                slot[WEIGHT] = 0.0
+            slot = _from(slot, SLOT)
             tail.set(
-                int(slots[i]), slots[i + 1], slots[i + 2],
-                slots[i + 3], slots[i + 4], slots[i + 5], slots[i + 6], slots[i + 7], slots[i + 8],
-            )  # fmt: skip
+                int(slot[N]), slot[WEIGHT], slot[X], slot[X_LO], slot[Y], slot[Y_LO], slot[SXX], slot[SXY], slot[SSE]
+            )
             union.become_union(head, tail, detail)
             if union.n >= self.min_n:
-                if slopes is not None:
+                if detail == SLOPE or slopes is not None:
                     slopes[row] = union.slope()
                 if detail != SLOPE and intercepts is not None:
                     intercepts[row] = union.intercept()
@@ -1544,10 +1546,12 @@ class Roller:
             larger = new_doubles(SLOT * (min(self.size, 2 * self.position + rows.length) + 1))
             larger[: len(self.memory)] = self.memory
             self.memory, self.slots = larger, cython.cast("double*", _address(larger))
-        # Three calls, so that the compiler makes a loop for each.
-        if visit is not None:
-            self._roll(rows, slopes, intercepts, visit, FULL)
-        elif intercepts is not None:
-            self._roll(rows, slopes, intercepts, visit, LINE)
-        else:
-            self._roll(rows, slopes, intercepts, visit, SLOPE)
+        for start in range(0, rows.length, BLOCK):
+            rows.load(start)
+            # Three calls, so that the compiler makes a loop for each.
+            if visit is not None:
+                self._roll_block(rows, slopes, intercepts, visit, FULL)
+            elif intercepts is not None:
+                self._roll_block(rows, slopes, intercepts, visit, LINE)
+            elif slopes is not None:
+                self._roll_block(rows, slopes, intercepts, visit, SLOPE)
