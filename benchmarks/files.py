@@ -65,7 +65,7 @@ def without_extras(work, path, slope, last_x):
         return lambda: in_process(f"answer = fit_files({str(path)!r}, 'x', 'y', jobs={jobs}).model.slope").answer
 
     bare = "a bare `csv` loop", (lambda: in_process(f"answer = read({str(path)!r})", BARE_LOOP).answer, last_x)
-    times = race(dict([("one job", (fit(1), slope)), ("two jobs", (fit(2), slope)), bare]), ROWS, rounds=3)
+    times = race(dict([("one job", (fit(1), slope)), ("two jobs", (fit(2), slope)), bare]), ROWS, rounds=5)
     report_within(f"{work}, no extras, one job", times, bare[0], 1.2, "one job")
     report_faster(f"{work}, no extras, two jobs", times, ["one job"], 1.7, "two jobs")
 

@@ -1,11 +1,18 @@
 import json
+from contextlib import suppress
 from pathlib import Path
+from unittest.mock import patch
 
 import pytest
+from hypothesis import example, given
+from hypothesis import strategies as st
 
+from online_regression._files import delimited
+from online_regression._files.faults import Doubt, Fault
+from online_regression._files.layout import Layout
 from online_regression._files.options import checked_options
 from online_regression._files.table import find_table
-from tests.files.helpers import CLEAN, assert_clean, fit, refusal
+from tests.files.helpers import CLEAN, assert_clean, fit, refusal, seeded
 
 SPECTRUM = Path(__file__).parents[3] / "shared" / "data" / "csv-spectrum"
 ROWS = CLEAN.removeprefix("x,y\n")
@@ -101,3 +108,30 @@ def test_csv_spectrum():
             table, start = find_table(data, path.name, checked_options(x=first, y=name))
             rows = [cells for _, cells in table.records(data[start:], is_last=True)]
             assert rows == [[row[first], row[name]] for row in expected], path.name
+
+
+PIECES = ["1,2\n", "3,4\r\n", '"5","6"\n', "7", ",", '"', '""', "\n", "\r\n", "\r", " ", "\0", "é"]
+WHOLE_LINES = st.lists(st.sampled_from(PIECES), max_size=12).map(
+    lambda pieces: "".join(pieces).removesuffix("\n") + "\n"
+)
+
+
+@seeded(500)
+@given(WHOLE_LINES, st.integers(1, 30))
+@example("1\n2,3,4\n", 30)  # as many fields as two whole rows
+@example("1\n2\n3\n4,5\n", 30)
+@example("1\n\0,3,4\n", 30)
+@example('1,"2\n3",4\n', 30)
+@example('1,"2\r\n3"\r\n4,5\r\n', 4)
+def test_a_batch_of_lines_holds_the_rows_that_they_hold_singly(text, batch_bytes):
+    layout = Layout(["x", "y"], ["x", "y"], ",", [0, 1], 2)
+    with patch.object(delimited, "_BATCH_BYTES", batch_bytes):
+        try:
+            batches = list(delimited.batches(text.encode(), layout, is_last=False))
+        except (Doubt, Fault):
+            batches = None
+    singly = None
+    with suppress(Fault):
+        records = [cells for _, cells in delimited.records(text.encode(), layout, is_last=False)]
+        singly = None if any(isinstance(cells, Fault) for cells in records) else records
+    assert singly == (batches and [list(row) for batch in batches for row in zip(*batch, strict=True)])

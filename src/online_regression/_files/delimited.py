@@ -24,6 +24,7 @@ from online_regression._files.options import Options
 
 _DELIMITERS = "\t;|,"  # the comma last, since it may be a decimal mark
 _MAX_TITLES = 200
+_BATCH_BYTES = 1 << 14  # few enough for their cells to stay in the cache
 _TOTAL = re.compile(r"((grand |sub-?)?totals?|sum|summe|gesamt)( ?[:(].*)?", re.IGNORECASE)
 
 
@@ -32,13 +33,17 @@ class OpenQuote(Fault):
 
 
 def _parse(data: bytes, delimiter: str, errors: str = "surrogateescape") -> Any:
-    if csv.field_size_limit() < 2 * MAX_LINE_BYTES:
-        csv.field_size_limit(2 * MAX_LINE_BYTES)
     lines: Iterable[str] = io.TextIOWrapper(io.BytesIO(data), "utf-8", errors, newline="")
     if _is_simple(data, delimiter):
         lines = data.decode().splitlines()
     if delimiter == " ":
         lines = (line.strip().replace("\t", " ") + "\n" for line in lines)
+    return _reader(lines, delimiter)
+
+
+def _reader(lines: Iterable[str], delimiter: str) -> Any:
+    if csv.field_size_limit() < 2 * MAX_LINE_BYTES:
+        csv.field_size_limit(2 * MAX_LINE_BYTES)
     return csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
 
 
@@ -156,20 +161,10 @@ def batches(data: bytes, layout: Layout, is_last: bool) -> Iterator[list[Sequenc
     """The wanted columns, a batch of rows at a time. Anything irregular raises a ValueError."""
     if is_last and totals_lines(data, layout):
         raise Doubt
-    parser = _parse(data, layout.delimiter or "", "strict")
-    width, first, may_be_cut = len(layout.header), layout.positions[0], is_last and ends_abruptly(data)
-    is_simple = _is_simple(data, layout.delimiter or "")
+    delimiter, width, first = layout.delimiter or "", len(layout.header), layout.positions[0]
+    is_simple, may_be_cut = _is_simple(data, delimiter), is_last and ends_abruptly(data)
     try:
-        while True:
-            cells: list[str] = []
-            others: list[list[str]] = []
-            for row in islice(parser, BATCH_ROWS):
-                if len(row) != width:
-                    others = [row, *islice(parser, BATCH_ROWS)]
-                    break
-                cells += row
-            if not cells and not others:
-                return
+        for cells, others in _parse_batches(data, delimiter, width):
             if not all(cells[first::width] if is_simple else map(str.strip, cells[first::width])):  # a blank row?
                 rows = (cells[start : start + width] for start in range(0, len(cells), width))
                 cells = list(chain.from_iterable(row for row in rows if row[first].strip() or not _is_blank(row)))
@@ -179,6 +174,45 @@ def batches(data: bytes, layout: Layout, is_last: bool) -> Iterator[list[Sequenc
                 yield list(zip(*wanted, strict=True))
     except csv.Error:
         raise Doubt from None
+
+
+def _parse_batches(data: bytes, delimiter: str, width: int) -> Iterator[tuple[list[str], list[list[str]]]]:
+    """The cells of some rows that have `width` fields, then any other rows that follow them."""
+    file, start = io.BytesIO(data), 0
+    while cells := _parse_as_one_row(file.read(_BATCH_BYTES) + file.readline(_BATCH_BYTES), delimiter, width):
+        yield cells, []
+        start = file.tell()
+    parser = _parse(data[start:], delimiter, "strict")
+    while True:
+        cells, others = [], []
+        for row in islice(parser, BATCH_ROWS):
+            if len(row) != width:
+                others = [row, *islice(parser, BATCH_ROWS)]
+                break
+            cells += row
+        if not cells and not others:
+            return
+        yield cells, others
+
+
+def _parse_as_one_row(lines: bytes, delimiter: str, width: int) -> list[str]:
+    """The cells of lines that each hold a row of `width` fields, or else none. This makes no list for each row.
+
+    Each line end becomes a field of one NUL. If all of them turn up in their places, none was inside quotes.
+    """
+    if not lines.endswith(b"\n") or delimiter == " " or b"\0" in lines:
+        return []
+    text, line_end = lines.decode(), "\r\n" if b"\r" in lines else "\n"
+    row = text.replace(line_end, f"{delimiter}\0{delimiter}")
+    count = (len(row) - len(text)) // (3 - len(line_end))
+    try:
+        cells: list[str] = next(_reader([row], delimiter))
+    except csv.Error:
+        return []
+    if cells.pop() or len(cells) != count * (width + 1) or cells[width :: width + 1].count("\0") != count:
+        return []
+    del cells[width :: width + 1]
+    return cells
 
 
 def records(data: bytes, layout: Layout, is_last: bool) -> Iterator[Record]:
