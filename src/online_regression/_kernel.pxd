@@ -52,7 +52,7 @@ cdef double _difference(double a, double a_lo, double b, double b_lo) noexcept n
 
 @cython.freelist(64)
 cdef class Event:
-    cdef public double at, at_lo, weight, x, x_lo, y, y_lo
+    cdef public double x, y, x_lo, y_lo, weight, at, at_lo  # paired as in Moments, or loading them stalls
 
     @cython.locals(twin=Event)
     cdef inline Event copy(self)

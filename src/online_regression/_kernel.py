@@ -1431,8 +1431,8 @@ def _fetch(summaries: list[Any], codes: Any, start: int, stop: int) -> float:
     total = 0.0
     for row in range(start, stop):
         index = max(codes[row], 0)
-        total += cython.cast("Moments", summaries[index]).n + cython.cast("Moments", summaries[index]).sxx
-        total += cython.cast("Moments", summaries[index]).sse_lo
+        if type(summaries[index]) is Moments:  # its type, weight and last field lie in all its cache lines
+            total += cython.cast("Moments", summaries[index]).weight + cython.cast("Moments", summaries[index]).sse_lo
     return total
 
 
