@@ -101,6 +101,9 @@ def test_the_builds_agree_to_the_bit(rows):
         pytest.param([(1, 1, 1), (1 + 2**-50, 2, 1), (2, 5, 1), (3, 4, 1), (5, 9, 1)], id="nearly equal x at first"),
         pytest.param([(1e9, 1e9, 1e-12), (0.1, 0.3, 1e12), (0.2, 0.1, 1e12), (0.4, 0.7, 1e12)], id="a light outlier"),
         pytest.param([(0, 0, 1), (1e-170, 5, 1), (1, 1, 1), (2, 3, 1)], id="a distance whose square underflows"),
+        pytest.param(
+            [(0, 0, 1), (2.6e-154, 0, 1), (2.8e-154, 5, 1), (1, 1, 1), (2, 3, 1)], id="a spread that all but underflows"
+        ),
         pytest.param([(1e9, 0, 1)] + [(i % 7 / 10, i % 11 / 10, 1) for i in range(999)], id="an outlier first"),
     ],
 )

@@ -9,6 +9,7 @@ cdef extern from "<math.h>" nogil:
 cdef extern from "Python.h":
     Py_buffer* buffer_of "PyMemoryView_GET_BUFFER"(object)
     double double_in "PyFloat_AS_DOUBLE"(object)
+    int64_t int64_in "PyLong_AsLongLongAndOverflow"(object, int* overflow) except? -1
     ctypedef struct PyMethodDef
     ctypedef struct PyMethodDescrObject:
         PyMethodDef* d_method
@@ -42,7 +43,9 @@ cdef Py_ssize_t BLOCK, STRETCH
 cdef object ZEROS, NO_LOCK
 cdef dict _LOSSLESS, FORMAT_KINDS
 
+@cython.locals(is_wide=int)
 cpdef pair split(value)
+cdef pair _split_other(value)
 @cython.locals(upper=int32_t, lower=uint32_t)
 cdef pair _split_int64(int64_t value) noexcept nogil
 cdef pair _two_sum(double a, double b) noexcept nogil

@@ -43,6 +43,7 @@ if not cython.compiled:
 
     buffer_of: Any = None
     double_in: Any = None
+    int64_in: Any = None
     new_method: Any = None
 
     # Compiled, these are enums.
@@ -75,19 +76,19 @@ ZEROS = memoryview(array("d", [0.0]) * BLOCK)
 
 def split(value: Any) -> tuple[float, float]:
     """A real number as a float and what rounding left over."""
-    if type(value) is not int:
-        if isinstance(value, float):
-            return value if cython.compiled else float(value), 0.0
-        convert = _LOSSLESS.get(type(value))
-        if convert is None:
-            return split_wide(value)
-        value = convert(value)
-        if type(value) is float:
-            return value, 0.0
-    try:
-        return _split_int64(value) if cython.compiled or abs(value) < 2**63 else split_wide(value)
-    except OverflowError:
-        return split_wide(value)
+    if type(value) is int:
+        is_wide = 0
+        whole = int64_in(value, cython.address(is_wide)) if cython.compiled else value
+        if not is_wide and (cython.compiled or abs(value) < 2**63):
+            return _split_int64(whole)
+    elif isinstance(value, float):
+        return value if cython.compiled else float(value), 0.0
+    return _split_other(value)
+
+
+def _split_other(value: Any) -> tuple[float, float]:
+    convert = _LOSSLESS.get(type(value))
+    return split_wide(value) if convert is None else split(convert(value))
 
 
 def _split_int64(value: int) -> tuple[float, float]:
@@ -263,7 +264,7 @@ class Moments:
         gain_xy = pull * dy * base_share
         raw_yy = weight * dy * dy
         spread = base.sxx + gain_xx
-        if detail == FULL and gain_xx < base.sxx - TINY:
+        if detail == FULL and max(gain_xx, TINY) <= base.sxx:
             miss = dy - base.sxy / base.sxx * dx
             sse += weight * base_share * miss * miss * (base.sxx / spread)
         elif spread < TINY:
