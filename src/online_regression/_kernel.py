@@ -264,7 +264,7 @@ class Moments:
         gain_xy = pull * dy * base_share
         raw_yy = weight * dy * dy
         spread = base.sxx + gain_xx
-        if detail == FULL and max(gain_xx, TINY) <= base.sxx:
+        if detail == FULL and base.sxx >= TINY and gain_xx <= base.sxx:
             miss = dy - base.sxy / base.sxx * dx
             sse += weight * base_share * miss * miss * (base.sxx / spread)
         elif spread < TINY:
