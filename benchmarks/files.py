@@ -14,6 +14,7 @@ from benchmarks.processes import in_process
 from benchmarks.timing import (
     RANDOM,
     figure,
+    median_round,
     points,
     print_header,
     print_row,
@@ -21,6 +22,7 @@ from benchmarks.timing import (
     race,
     report_faster,
     report_within,
+    timed_rounds,
     true_slope,
 )
 from online_regression import fit_files
@@ -64,9 +66,15 @@ def without_extras(work, path, slope, last_x):
     def fit(jobs):
         return lambda: in_process(f"answer = fit_files({str(path)!r}, 'x', 'y', jobs={jobs}).model.slope").answer
 
-    bare = "a bare `csv` loop", (lambda: in_process(f"answer = read({str(path)!r})", BARE_LOOP).answer, last_x)
-    times = race(dict([("one job", (fit(1), slope)), ("two jobs", (fit(2), slope)), bare]), ROWS, rounds=5)
-    report_within(f"{work}, no extras, one job", times, bare[0], 1.2, "one job")
+    bare = "a bare `csv` loop"
+    contenders = {
+        bare: (lambda: in_process(f"answer = read({str(path)!r})", BARE_LOOP).answer, last_x),
+        "one job": (fit(1), slope),
+        "two jobs": (fit(2), slope),
+    }
+    results = timed_rounds(contenders, ROWS, rounds=7)
+    report_within(f"{work}, no extras, one job", median_round(results, "one job", bare), bare, 1.2, "one job")
+    times = median_round(results, "one job", "two jobs")
     report_faster(f"{work}, no extras, two jobs", times, ["one job"], 1.7, "two jobs")
 
 

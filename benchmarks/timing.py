@@ -22,20 +22,31 @@ def true_slope(xs, ys, weights=None):
     return float((weights * dx * dy).sum() / (weights * dx * dx).sum())
 
 
-def race(contenders, items, rounds=9, repeat=1, pause=0.0):
-    """The least time of each contender, in ns an item. A contender is a function and the answer it must return."""
-    best = dict.fromkeys(contenders, math.inf)
-    for _ in range(rounds):
+def timed_rounds(contenders, items, rounds=9, repeat=1, pause=0.0):
+    """For each round, each contender's time in ns an item. A contender is a function and the answer it must return."""
+    results = [{} for _ in range(rounds)]
+    for times in results:
         for name, (run, expected) in contenders.items():
             gc.collect()
             sleep(pause)  # for the threads of the last contender to stop spinning
             start = perf_counter()
             for _ in range(repeat):
                 answer = run()
-            best[name] = min(best[name], (perf_counter() - start) * 1e9 / (items * repeat))
+            times[name] = (perf_counter() - start) * 1e9 / (items * repeat)
             if not math.isclose(answer, expected, rel_tol=1e-6):
                 raise AssertionError(f"{name} answered {answer}, not {expected}")
-    return best
+    return results
+
+
+def race(contenders, *arguments, **options):
+    """The least time of each contender."""
+    results = timed_rounds(contenders, *arguments, **options)
+    return {name: min(times[name] for times in results) for name in contenders}
+
+
+def median_round(results, first, second):
+    """For runs of seconds, whose least times would show only which contender met a quiet spell on a shared host."""
+    return sorted(results, key=lambda times: times[first] / times[second])[len(results) // 2]
 
 
 def print_row(*cells):
