@@ -53,7 +53,6 @@ cdef double _product_error(double a, double b) noexcept nogil
 cdef double _difference(double a, double a_lo, double b, double b_lo) noexcept nogil
 
 
-@cython.freelist(64)
 cdef class Event:
     cdef public double x, y, x_lo, y_lo, weight, at, at_lo  # paired as in Moments, or loading them stalls
 
@@ -72,7 +71,6 @@ cpdef Event checked_event(x, y, weight, at)
 cdef double _disagreement(double sxx, double sxy, double other_sxx, double other_sxy) noexcept nogil
 
 @cython.final
-@cython.freelist(64)
 cdef class Moments:
     cdef public int64_t n
     # In this order the compiler works on x and y as a pair, and `update` is quickest.
