@@ -1530,7 +1530,7 @@ class Roller:
             )
             union.become_union(head, tail, detail)
             if union.n >= self.min_n:
-                if detail == SLOPE or slopes is not None:
+                if slopes is not None:
                     slopes[row] = union.slope()
                 if detail != SLOPE and intercepts is not None:
                     intercepts[row] = union.intercept()
@@ -1554,5 +1554,5 @@ class Roller:
                 self._roll_block(rows, slopes, intercepts, visit, FULL)
             elif intercepts is not None:
                 self._roll_block(rows, slopes, intercepts, visit, LINE)
-            elif slopes is not None:
+            else:
                 self._roll_block(rows, slopes, intercepts, visit, SLOPE)

@@ -44,6 +44,8 @@ def test_windows_cross_the_chunks_of_a_batch(column):
 def test_wrong_input_is_refused():
     with pytest.raises(ValueError, match="y at index 1 is NaN"):
         rolling([0, 1], [0, math.nan])
+    with pytest.raises(ValueError, match="y at index 1 is NaN"):
+        rolling([0, 1], [0, math.nan], readings=[])
     with pytest.raises(ValueError, match="not a reading; choose from n, "):
         rolling(XS, YS, readings=["gradient"])
     with pytest.raises(ValueError, match="more than a window"):
